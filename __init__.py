@@ -1,0 +1,29 @@
+"""Live win probability for real-time strategy games.
+
+Names load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .engine.live.match import Match
+    from .engine.live.reading import read_match
+    from .errors import InitiativeError
+    from .models.file import load_model
+
+__version__ = "0.1.0"
+__all__ = ["InitiativeError", "Match", "load_model", "read_match"]
+
+_HOMES = {
+    "InitiativeError": ".errors",
+    "Match": ".engine.live.match",
+    "load_model": ".models.file",
+    "read_match": ".engine.live.reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

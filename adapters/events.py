@@ -1,0 +1,180 @@
+"""The vocabulary that every game is translated into."""
+
+from enum import IntEnum, StrEnum
+from typing import Any, Protocol
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import RecordingError
+
+MAX_PLAYERS = 8  # numbered from 1
+MAX_GAUGES = 12
+NEUTRAL = 0  # the owner of what belongs to the map
+UNKNOWN = -1  # no id, or an owner that cannot be told
+
+Records = NDArray[Any]  # a structured array
+Record = Any  # one element of it
+
+
+class Kind(IntEnum):
+    """What happened. Kinds up to ``OTHER`` are player actions, and each gets a prediction."""
+
+    MOVE = 0
+    ORDER = 1  # a right-click on a target
+    ATTACK = 2  # attack, attack-move, patrol, attack ground
+    ABILITY = 3
+    RALLY = 4
+    BUILD = 5
+    TRAIN = 6
+    RESEARCH = 7
+    TRADE = 8
+    CANCEL = 9  # takes ``amount`` items out of a production queue
+    OTHER = 10
+
+    SNAPSHOT = 11  # closes a run of GAUGE events, and gets a prediction
+    GAUGE = 12  # ``item`` indexes the adapter's gauges, ``value`` is the player's reading
+    MILESTONE = 13  # ``item`` indexes the adapter's milestones
+
+    CAMERA = 14  # these four feed the skill variables, never the win model
+    SELECT = 15
+    HOTKEY_ASSIGN = 16  # ``item`` is the key
+    HOTKEY_SELECT = 17
+
+    RESIGN = 18
+    END = 19  # the game says that it is over; ``player`` is a winner, if it names one
+    GAUGES_LOST = 20  # snapshots turned implausible, and no more will come
+
+
+class Category(IntEnum):
+    """What a BUILD, TRAIN, RESEARCH or ABILITY is about."""
+
+    NONE = 0
+    WORKER = 1
+    ARMY = 2  # units, and the buildings that train them
+    ECONOMY = 3  # buildings, trade units and upgrades
+    TECHNOLOGY = 4  # military and other upgrades
+    AGE = 5
+    BASE = 6  # a town centre or town hall; the first is the origin of a player who has none
+    DEFENCE = 7  # castles and towers
+    WALL = 8
+    COMPLEX = 9  # a unit or ability that the SkillCraft study codes as complex
+
+
+EVENT = np.dtype(
+    [
+        ("game_ms", "i4"),  # never decreases
+        ("kind", "u1"),
+        ("category", "u1"),
+        ("player", "i1"),  # 1 to MAX_PLAYERS, or 0 for none
+        ("target_owner", "i1"),  # a player, NEUTRAL or UNKNOWN
+        ("x", "f4"),  # NaN without coordinates
+        ("y", "f4"),
+        ("target", "i4"),  # an object id, or UNKNOWN
+        ("item", "i4"),  # the game's own id of the unit, building or technology, or UNKNOWN
+        ("amount", "i4"),  # how many items
+        ("value", "f4"),  # what all of them cost in resources, or a gauge's reading
+        ("work_ms", "i4"),  # how long one item takes to make; 0 if unknown
+        ("first", "i4"),  # the subjects are Batch.subjects[first : first + count]
+        ("count", "i4"),
+    ],
+    align=True,
+)
+
+
+class Capability(StrEnum):
+    """What a recording offers. A model lists those that it needs."""
+
+    HISTORY = "history"  # the commands go back to 0:00
+    SNAPSHOTS = "snapshots"
+    SELECTIONS = "selections"  # selections and hotkeys are recorded
+
+
+class Gauge(msgspec.Struct, frozen=True):
+    """A per-player quantity that snapshots report."""
+
+    name: str
+    group: str  # "economy", "army" or "technology"
+    sign: int  # 1 if more is better, -1 if it is worse, 0 if it can be either
+    floor: float  # a reading at which differences start to matter; it steadies early ratios
+    cumulative: bool = False  # summed by the adapter since the first byte, so it needs HISTORY
+
+
+class Player(msgspec.Struct, frozen=True, kw_only=True):
+    number: int
+    side: int | None  # 0 has the lowest player number; None if there are not two sides
+    name: str
+    faction: str = ""
+    colour: str = ""  # "#rrggbb"
+    origin: tuple[float, float] | None = None
+    human: bool = True
+
+
+class MatchInfo(msgspec.Struct, frozen=True, kw_only=True):
+    """What is known before the first event."""
+
+    game: str  # "aoe2", "sc2", ...
+    id: str  # the same in every recording of one match
+    version: str
+    map: str
+    map_size: tuple[float, float]
+    players: tuple[Player, ...]
+    clock_rate: float  # game seconds per real second
+    capabilities: frozenset[Capability]
+    gauges: tuple[Gauge, ...] = ()
+    milestones: tuple[str, ...] = ()
+    map_rotation: float = 0  # degrees clockwise by which the game shows x right, y down
+    start_ms: int = 0  # above 0 in a restored game
+    played_at: int | None = None  # Unix time
+    caveats: tuple[str, ...] = ()  # for viewers: what could not be read, or "simulated"
+    irregular: tuple[str, ...] = ()  # why it should not be trained on, such as "cheats"
+    unsupported: str | None = None  # why there are not two sides
+
+
+class Batch:
+    """Events and their subject ids. A decoder reuses its batch: copy what must outlive a feed."""
+
+    __slots__ = ("events", "size", "subjects")
+
+    def __init__(self, events: Records, subjects: NDArray[np.int32], size: int) -> None:
+        self.events = events  # of EVENT; only the first ``size`` count
+        self.subjects = subjects
+        self.size = size
+
+
+class Decoder(Protocol):
+    """Turns a recording's bytes into events, without I/O. Half a record is a normal state."""
+
+    @property
+    def info(self) -> MatchInfo | None:
+        """None until the header is complete."""
+
+    @property
+    def clock_ms(self) -> int:
+        """The game time that has been read."""
+        ...
+
+    @property
+    def first_person(self) -> bool:
+        """Whether the bytes so far show that a player's own game wrote them."""
+        ...
+
+    @property
+    def error(self) -> RecordingError | None:
+        """Why decoding stopped for good. The events before that point were still returned."""
+
+    def feed(self, chunk: bytes) -> Batch:
+        """Take the next bytes, and return the events that they complete."""
+        ...
+
+    def finish(self) -> Batch:
+        """No more bytes will come. A format that is only read whole returns its events here."""
+        ...
+
+    def facts(self) -> dict[str, Any]:
+        """Counts for ``inspect``, with at least ``action_records``, ``snapshots`` and ``resigned``.
+
+        ``ratings``, where known, maps player numbers to ratings.
+        """
+        ...

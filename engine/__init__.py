@@ -1,0 +1,1 @@
+"""Composes adapters and models into the product."""

@@ -1,0 +1,56 @@
+"""The ``initiative`` command."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from ... import __version__
+from ...errors import InitiativeError
+from . import bench, doctor, inspect, predict, report, serve, skill, study_initiative, study_skill
+from . import train as training
+from .terminal import printable
+
+app = typer.Typer(
+    help="Live win probability for real-time strategy games.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+study = typer.Typer(help="Repeat the experiments of a paper.", no_args_is_help=True)
+for module in (serve, predict, inspect, report, skill, training, bench, doctor):
+    app.add_typer(module.app)
+for module in (study_initiative, study_skill):
+    study.add_typer(module.app)
+app.add_typer(study, name="study")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Run a command, and turn a user's mistake into one line and a non-zero exit."""
+    log = logging.getLogger("initiative")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="initiative")
+    except InitiativeError as error:
+        sys.exit(f"initiative: {printable(str(error))}")
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"initiative: {printable(where)}{error.strerror or error}")

@@ -1,0 +1,1 @@
+"""One match from first byte to result, and the on-air clock."""

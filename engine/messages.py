@@ -1,0 +1,106 @@
+"""What viewers receive, as JSON tagged by ``type``. Fields are only ever added, with defaults."""
+
+from typing import Literal
+
+import msgspec
+
+State = Literal[
+    "waiting", "playing", "paused", "stalled", "withheld", "unsupported", "failed", "finished"
+]
+
+
+class Message(msgspec.Struct, tag_field="type", gc=False):
+    """Base of all messages."""
+
+
+class PlayerCard(msgspec.Struct):
+    number: int
+    name: str
+    faction: str
+    colour: str
+
+
+class Side(msgspec.Struct):
+    players: list[PlayerCard]
+
+
+class MatchCard(Message, tag="match"):
+    """Who plays. Sent again with the same ``id`` if the model or the caveats change."""
+
+    id: str
+    game: str
+    map: str
+    model: str
+    caveats: list[str]
+    sides: list[Side]
+    clock_rate: float = 1.0
+    map_size: tuple[float, float] = (0.0, 0.0)
+    map_rotation: float = 0.0
+
+
+class Why(msgspec.Struct, gc=False):
+    """Side 0's lead by cause. The parts add up to ``win[0] - 0.5``."""
+
+    initiative: float
+    economy: float
+    army: float
+    technology: float
+
+
+class Prediction(Message, tag="prediction"):
+    """One per player action and state snapshot."""
+
+    seq: int
+    game_ms: int
+    window: int
+    win: tuple[float, float]
+    initiative: float
+    why: Why
+    spread: float  # how far the forest's trees disagree, as a probability; small means sure
+
+
+class Marker(Message, tag="marker"):
+    """A moment to mark on the curve. It is known, and sent, at ``game_ms``."""
+
+    kind: Literal["milestone", "escalation", "swing"]
+    game_ms: int
+    side: int  # who reached the milestone, attacked first, or gained from the swing
+    label: str  # the milestone's name, or the swing's main cause: a field of ``Why``
+    since_ms: int = 0  # when the swing began
+    size: float = 0.0  # the win probability that the side gained in the swing
+
+
+class History(Message, tag="history"):
+    """The curve so far, thinned to a bounded size. It replaces the curve and clears the result."""
+
+    game_ms: list[int]
+    win: list[float]  # of side 0
+    initiative: list[float]
+    markers: list[Marker]
+
+
+class PlayerSkill(msgspec.Struct):
+    number: int
+    variables: dict[str, float]  # by display name, such as "APM"; unavailable ones are absent
+
+
+class Activity(Message, tag="activity"):
+    """Where each side acts and how fast each player is. Lists of two are by side."""
+
+    game_ms: int
+    origins: list[list[tuple[float, float]]]
+    points: list[list[tuple[float, float]]]  # recent actions, oldest first
+    skills: list[PlayerSkill]
+
+
+class Status(Message, tag="status"):
+    state: State
+    reason: str = ""
+
+
+class Result(Message, tag="result"):
+    winner: int | None
+    game_ms: int
+
+
+encode = msgspec.json.Encoder().encode

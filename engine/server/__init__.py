@@ -1,0 +1,1 @@
+"""The websocket, the HTTP feeds and the pages."""

@@ -1,0 +1,1 @@
+"""Arrays in, probabilities out. Knows nothing of games or sockets."""

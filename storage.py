@@ -1,0 +1,32 @@
+"""Where the user's files live, and how they are written."""
+
+import os
+import uuid
+from pathlib import Path
+
+import platformdirs
+
+
+def data_folder() -> Path:
+    """Settings and learned models. ``INITIATIVE_HOME`` moves it."""
+    return Path(os.environ.get("INITIATIVE_HOME") or platformdirs.user_data_dir("initiative", False))
+
+
+def cache_folder() -> Path:
+    """Compiled kernels and feature rows, all safe to delete. ``INITIATIVE_CACHE`` moves it."""
+    moved = os.environ.get("INITIATIVE_CACHE")
+    return Path(moved or platformdirs.user_cache_dir("initiative", False))
+
+
+def write_atomically(path: Path, content: bytes, *, mode: int = 0o666) -> None:
+    """Replace ``path``, so that a crash at any moment leaves the old or the new file, whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
