@@ -1,19 +1,42 @@
 """Tells the game from a recording's first bytes. To add a game, add a line here."""
 
+import re
 from importlib import import_module
+from typing import NamedTuple
 
 from .events import Decoder
 
 SNIFF_BYTES = 4
 SUFFIXES = (".aoe2record", ".mgz", ".mgx", ".sc2replay", ".jsonl")
 
-# Age of Empires II files start with a length and no magic number, so they are the default. As
-# lengths, these signatures are all far above any real header's.
-_SIGNATURES = {b"MPQ\x1b": ".sc2.decoder", b'{"': ".jsonl", b"\xef\xbb\xbf{": ".jsonl"}
-_DEFAULT = ".aoe2.decoder"
+
+class _Format(NamedTuple):
+    signature: bytes  # a pattern for the first SNIFF_BYTES
+    module: str
+    grows: bool
 
 
-def decoder_for(start: bytes) -> Decoder:
-    """A new decoder for the recording whose first ``SNIFF_BYTES`` or more are ``start``."""
-    home = next((home for magic, home in _SIGNATURES.items() if start.startswith(magic)), _DEFAULT)
-    return import_module(home, __package__).new_decoder()
+# Age of Empires II files start with a little-endian header length and no magic number, so they are
+# the default. Read as a length, four bytes of text are at least 150 MB, far above any real header.
+_FORMATS = (
+    _Format(rb"MPQ\x1b", ".sc2.decoder", grows=False),
+    _Format(rb"(\xef\xbb\xbf|(?=\s*(\{|\Z))[\s -~]{3})[\s -~]", ".jsonl", grows=True),
+    _Format(rb"", ".aoe2.decoder", grows=True),
+)
+
+
+def decoder_for(start: bytes, *, cameras: bool = False) -> Decoder:
+    """A new decoder for the recording whose first ``SNIFF_BYTES`` or more are ``start``.
+
+    ``cameras`` asks for CAMERA events, which only the perception-action cycles need.
+    """
+    return import_module(_format_of(start).module, __package__).new_decoder(cameras=cameras)
+
+
+def grows(start: bytes) -> bool:
+    """Whether the game writes this kind of recording during play, and not only at the end."""
+    return _format_of(start).grows
+
+
+def _format_of(start: bytes) -> _Format:
+    return next(known for known in _FORMATS if re.match(known.signature, start[:SNIFF_BYTES]))
