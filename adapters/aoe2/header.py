@@ -1,0 +1,184 @@
+"""From a recording's compressed header to what is known before its first event."""
+
+import hashlib
+import re
+import struct
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+from isal import isal_zlib
+from numpy.typing import NDArray
+
+from ...errors import DamagedRecording, RecordingError, UnreadableBuild
+from ..events import Capability, MatchInfo, Player
+from .lobby import read_lobby
+from .settings import Settings, Slot, readable
+from .world import Missing, World, read_world
+
+# The largest real header seen has 1.6 MB, which inflate to 17 MB.
+MAX_HEADER_BYTES = 32 << 20
+MAX_INFLATED_BYTES = 128 << 20
+
+_SIGNATURE = re.compile(rb"(VER|MCP) \d\.[\dA-Z]\x00")
+_FIRST_HD_SAVE, _FIRST_DE_SAVE, _FIRST_SAVE_WITH_BUILD = 12.0, 12.97, 25.22
+_PLAUSIBLE_DATES = range(1_546_300_800, 4_102_444_800)  # 2019 to 2099
+_HIGH_RESOURCES = 2500  # a player's stock: "standard" is 700, "medium" 1,700 and "high" 3,500
+_ROTATION = -45  # the game shows (0, 0) in the left corner, and x rising to the top one
+
+
+class Header(NamedTuple):
+    info: MatchInfo  # without gauges and milestones
+    definitive: bool
+    build: int | None
+    object_ids: NDArray[np.int32]
+    object_owners: NDArray[np.int8]  # 0 is Gaia
+
+
+class Version(NamedTuple):
+    edition: str
+    save: float
+    build: int | None = None
+    played_at: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.edition}, save {self.save}" + (f", build {self.build}" if self.build else "")
+
+
+def read_header(deflated: bytes) -> Header:
+    """Read the raw deflate stream that starts at byte 8 of a recording."""
+    header = _inflate(deflated)
+    version = _version(header)
+    try:
+        world = read_world(header)
+    except Missing as part:
+        raise UnreadableBuild(
+            f"cannot find {part} in this recording ({version}); if the game has just been patched, "
+            "send us a short recording and the output of `initiative doctor`"
+        ) from None
+    definitive = version.edition == "DE"
+    if definitive:
+        settings = read_lobby(header, world.clock_at)
+    else:
+        from .classic import read_classic  # imports mgz, which takes long
+
+        settings = read_classic(header, world)
+    info = _match_info(version, world, settings)
+    return Header(info, definitive, version.build, world.objects.ids, world.objects.owners)
+
+
+def _inflate(deflated: bytes) -> bytes:
+    inflater = isal_zlib.decompressobj(-15)
+    try:
+        header = inflater.decompress(deflated, MAX_INFLATED_BYTES + 1)
+    except isal_zlib.error:
+        raise DamagedRecording("not a recording, or one with a damaged header") from None
+    if not _SIGNATURE.match(header):
+        raise RecordingError("not a recording")
+    if len(header) > MAX_INFLATED_BYTES:
+        raise RecordingError(f"the header inflates past the limit of {MAX_INFLATED_BYTES >> 20} MB")
+    if not inflater.eof:
+        raise DamagedRecording(f"the header is damaged: it breaks off at byte {8 + len(deflated)}")
+    return header
+
+
+def _version(header: bytes) -> Version:
+    game, save, *words = struct.unpack("<7sxf3I", header[:24].ljust(24, b"\0"))
+    if save == -1:  # an integer follows: 37 itself, and later ones in 65,536ths
+        whole, *words = words
+        save = whole / 65536 if whole > 65535 else float(whole)
+    save = round(save, 2)
+    if save >= _FIRST_SAVE_WITH_BUILD:
+        return Version("DE", save, words[0], words[1] if words[1] in _PLAUSIBLE_DATES else None)
+    if save >= _FIRST_DE_SAVE:
+        return Version("DE", save)
+    if game != b"VER 9.4":
+        return Version("UserPatch", save)
+    return Version("HD" if save >= _FIRST_HD_SAVE else "The Conquerors", save)
+
+
+def _match_info(version: Version, world: World, settings: Settings) -> MatchInfo:
+    sides, unsupported = _sides(world, settings)
+    players = tuple(_player(number, sides.get(number), world, settings) for number in world.players)
+    offered = {
+        Capability.HISTORY: world.start_ms == 0,
+        Capability.SNAPSHOTS: version.edition == "DE",
+    }
+    irregular = {
+        "cheats": world.cheats,
+        "AI": not all(player.human for player in players),
+        "high resources": any(p.resources > _HIGH_RESOURCES for p in world.players.values()),
+    }
+    unread = {
+        "players' names": not all(state.name for state in world.players.values()),
+        "civilisations": not all(player.faction for player in players),
+        "map's name": not settings.map,
+    }
+    return MatchInfo(
+        game="aoe2",
+        id=settings.guid.hex() or _fingerprint(world),
+        version=str(version),
+        map=settings.map or "Unknown map",
+        map_size=(float(world.size), float(world.size)),
+        map_rotation=_ROTATION,
+        players=players,
+        clock_rate=round(world.speed, 2),
+        capabilities=frozenset(name for name, applies in offered.items() if applies),
+        start_ms=world.start_ms,
+        played_at=version.played_at,
+        caveats=tuple(f"The {part} could not be read." for part, lost in unread.items() if lost),
+        irregular=(*settings.irregular, *(why for why, applies in irregular.items() if applies)),
+        unsupported=unsupported,
+    )
+
+
+def _player(number: int, side: int | None, world: World, settings: Settings) -> Player:
+    slot = settings.slots.get(number, Slot())
+    centres = world.objects.town_centres.get(number)
+    return Player(
+        number=number,
+        side=side,
+        name=readable(world.players[number].name, settings.encoding) or f"Player {number}",
+        faction=slot.faction,
+        colour=slot.colour,
+        origin=(fmean(x for x, _ in centres), fmean(y for _, y in centres)) if centres else None,
+        human=slot.human,
+    )
+
+
+def _sides(world: World, settings: Settings) -> tuple[dict[int, int], str | None]:
+    """Each player's side, or else why there are not two."""
+    count = len(world.players)
+    teams = _teams(world, settings)
+    if count == 1:
+        return {}, "there is only one player"
+    if teams is None:
+        return {}, "the teams could not be read"
+    if sum(map(len, teams)) != count:
+        return {}, "the alliances do not form teams"
+    if len(teams) == 1:
+        return {}, "all players are on one team"
+    if len(teams) > 2:
+        kind = (
+            f"a free-for-all of {count} players" if len(teams) == count else f"{len(teams)} teams"
+        )
+        return {}, f"there are more than two sides: {kind}"
+    return {n: side for side, team in enumerate(sorted(teams, key=min)) for n in team}, None
+
+
+def _teams(world: World, settings: Settings) -> set[frozenset[int]] | None:
+    """As the lobby set them, or else as the players' stances show."""
+    chosen = {number: settings.slots.get(number, Slot()).team for number in world.players}
+    if None not in chosen.values():
+        return {
+            frozenset(other for other in chosen if other == number or 0 != team == chosen[other])
+            for number, team in chosen.items()
+        }
+    allied = [state.team for state in world.players.values()]
+    return {team for team in allied if team} if all(allied) else None
+
+
+def _fingerprint(world: World) -> str:
+    """What every player's file of one match shares, where there is no GUID."""
+    start = world.seeds + world.objects.ids.tobytes() + repr(world.objects.town_centres).encode()
+    return hashlib.sha256(start).hexdigest()[:32]

@@ -1,0 +1,107 @@
+"""One fast pass over an inflated header, which finds the players' states and their objects."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...kernel import inner, kernel
+from ..events import MAX_PLAYERS
+
+MAX_OBJECTS = 1 << 19  # the largest map has 230,400 tiles
+
+# An object record starts: class, owner, u16 type, u16 sprite, i32 garrison, f32 hit points, state,
+# three flags, i32 id, facet, f32 x, f32 y. Every edition agrees on that much.
+_OWNER, _TYPE, _FLAGS, _ID, _X, _Y, _OBJECT_BYTES = 1, 2, 15, 18, 23, 27, 31
+_BUILDING = 80
+_TOWN_CENTRES = (109, 71, 141, 142)
+
+_OBJECT, _STATE = 1, 2
+_BLOCK = 4096
+
+
+class Objects(NamedTuple):
+    """What stands on the map at the start."""
+
+    ids: NDArray[np.int32]
+    owners: NDArray[np.int8]
+    town_centres: dict[int, list[tuple[float, float]]]  # by owner
+
+
+def find_landmarks(header: bytes) -> tuple[list[int], NDArray[np.int32]]:
+    """The offsets of what may be a player's resource table, and of what may be an object."""
+    states, objects = np.empty(4096, np.int32), np.empty(MAX_OBJECTS, np.int32)
+    marks = np.empty(_BLOCK, np.uint8)
+    data = np.frombuffer(header, np.uint8)
+    state_count, object_count = _scan(data, marks, marks.view(np.uint64), states, objects)
+    return states[:state_count].tolist(), objects[:object_count]
+
+
+def read_objects(header: bytes, found: NDArray[np.int32], states: list[int], size: int) -> Objects:
+    """Those of the ``found`` records that follow their owner's state and stand on the map."""
+
+    def field(dtype: str, offset: int, at: NDArray[np.intp]) -> NDArray:
+        count = len(header) - _OBJECT_BYTES + 1
+        return np.ndarray(count, dtype, header, offset, strides=(1,))[at]
+
+    at = found.astype(np.intp)
+    owners, x, y = field("i1", _OWNER, at), field("<f4", _X, at), field("<f4", _Y, at)
+    sections = np.diff(np.searchsorted(at, [0, *states, len(header)]))
+    real = owners == np.repeat(np.arange(-1, len(states), dtype=np.int8), sections)
+    real &= (x >= 0) & (x <= size) & (y >= 0) & (y <= size)
+    at, owners = at[real], owners[real]
+
+    owned = at[owners > 0]
+    buildings = owned[field("u1", 0, owned) == _BUILDING]
+    columns = (("<u2", _TYPE), ("i1", _OWNER), ("<f4", _X), ("<f4", _Y))
+    centres: dict[int, list[tuple[float, float]]] = {}
+    for kind, owner, *place in zip(*(field(*c, buildings).tolist() for c in columns), strict=True):
+        if kind in _TOWN_CENTRES:
+            centres.setdefault(owner, []).append((place[0], place[1]))
+    return Objects(field("<i4", _ID, at), owners, centres)
+
+
+@kernel
+def _scan(
+    data: NDArray[np.uint8],
+    marks: NDArray[np.uint8],
+    words: NDArray[np.uint64],
+    states: NDArray[np.int32],
+    objects: NDArray[np.int32],
+) -> tuple[int, int]:
+    """``words`` is ``marks`` again, so that eight bytes without a mark are skipped at once."""
+    state_count = object_count = 0
+    for start in range(0, len(data) - _BLOCK - _OBJECT_BYTES, _BLOCK):
+        block = data[start:]
+        _mark(block, marks)
+        for word in range(_BLOCK // 8):
+            if words[word] == 0:
+                continue
+            for i in range(8 * word, 8 * word + 8):
+                if marks[i] == _STATE and state_count < len(states):
+                    states[state_count] = start + i
+                    state_count += 1
+                elif marks[i] == _OBJECT and object_count < len(objects) and _is_object(block, i):
+                    objects[object_count] = start + i
+                    object_count += 1
+    return state_count, object_count
+
+
+@inner
+def _mark(block: NDArray[np.uint8], marks: NDArray[np.uint8]) -> None:
+    """Free of branches, so that it compiles to vector instructions."""
+    for i in range(_BLOCK):
+        classed = (block[i] >= 10) & (block[i] <= _BUILDING) & (block[i + _OWNER] <= MAX_PLAYERS)
+        outside = (block[i + 6] & block[i + 7] & block[i + 8] & block[i + 9]) == 0xFF
+        # A resource table starts 16, a u32 count, 21.
+        table = (block[i] == 0x16) & (block[i + 5] == 0x21) & ((block[i + 3] | block[i + 4]) == 0)
+        marks[i] = (classed & outside) * _OBJECT + table * _STATE
+
+
+@inner
+def _is_object(block: NDArray[np.uint8], i: int) -> bool:
+    kind = block[i]
+    flags = block[i + _FLAGS] | block[i + _FLAGS + 1] | block[i + _FLAGS + 2]
+    typed = 0 < (block[i + _TYPE] | block[i + _TYPE + 1]) and block[i + _TYPE + 1] < 0x80
+    known = kind == 10 or kind == 20 or kind == 30 or kind == 70 or kind == _BUILDING
+    return known and typed and flags <= 1 and block[i + _ID + 3] == 0

@@ -1,0 +1,114 @@
+"""The lobby block that opens a Definitive Edition header. Nothing in it is essential.
+
+Most patches add fields to it, so each value is found from the landmark nearest to it and is
+dropped unless its neighbours make sense.
+"""
+
+import re
+import struct
+from collections.abc import Iterator
+
+from .settings import COLOURS, Names, Settings, Slot, names, readable
+
+_MAX_BYTES = 1 << 16  # lobbies take 2 kB, and up to 40 kB with the file names of an AI
+_SEPARATOR = b"\xa3\x5f\x02\x00"
+_STRING = b"\x60\x0a"  # then a u16 length and the text
+_OPTIONS_MARK = struct.pack("<I", 1000)
+_OPTIONS = struct.Struct("<12xI20xI4s")  # map, game type and a separator, after the list of DLC
+_GUID = re.compile(rb"(.{7}[\x40-\x4f][\x80-\xbf].{7})" + _STRING, re.DOTALL)  # of version 4
+_FILE = re.compile(rb":([^:\x00]{1,200})\.(rms2?|aoe2scenario):")
+
+_DEFINITIVE, _RETURN_OF_ROME = 100, 101  # aocref's data sets
+_RETURN_OF_ROME_DLC = 11
+_CUSTOM_MAPS = (59, 137, 138)
+_SCENARIOS = (3, 4, 5, 15)  # game types in which the map's author sets the teams
+_DEATHMATCH = 2
+
+# A slot: this head, perhaps a counted list of civilisations, a string, a byte, two or more
+# strings, and this tail.
+_HEAD = struct.Struct("<i2xB9xI")  # colour, team, civilisation
+_TAIL = struct.Struct("<I8xi")  # who sits there, player number
+_HUMAN, _COMPUTERS = 2, (4, 5)
+_MAX_CIVILISATIONS = 200
+
+
+def read_lobby(header: bytes, end: int) -> Settings:
+    block = header[: min(end, _MAX_BYTES)]
+    dlc, map_id, game_type = _options(block)
+    rome = _RETURN_OF_ROME_DLC in dlc
+    known = names(_RETURN_OF_ROME if rome else _DEFINITIVE)
+    scenario = game_type in _SCENARIOS
+    slots: dict[int, Slot] = {}
+    for number, slot in _slots(block, known):
+        slots.setdefault(number, slot._replace(team=None) if scenario else slot)  # co-op shares one
+    guid = _GUID.search(block, max(block.rfind(_SEPARATOR), 0))
+    flags = {"scenario": scenario, "Deathmatch": game_type == _DEATHMATCH, "Return of Rome": rome}
+    return Settings(
+        slots=slots,
+        map=_map_name(block, map_id, scenario, known),
+        guid=guid[1] if guid else b"",
+        irregular=tuple(reason for reason, applies in flags.items() if applies),
+    )
+
+
+def _options(block: bytes) -> tuple[tuple[int, ...], int | None, int | None]:
+    """The DLC in use, the map and the game type, if they end just where a separator starts."""
+    at = block.find(_OPTIONS_MARK, 0, 256) + 8
+    try:
+        (count,) = struct.unpack_from("<I", block, at)
+        dlc = struct.unpack_from(f"<{count}I", block, at + 4)
+        map_id, game_type, separator = _OPTIONS.unpack_from(block, at + 4 + 4 * count)
+    except struct.error:
+        return (), None, None
+    return (dlc, map_id, game_type) if separator == _SEPARATOR else ((), None, None)
+
+
+def _map_name(block: bytes, map_id: int | None, scenario: bool, known: Names) -> str:
+    if map_id is None:
+        return ""
+    if not scenario and map_id not in _CUSTOM_MAPS:
+        return known.map(map_id)  # a file name beside such an id is left from an earlier game
+    files = (name for name, suffix in _FILE.findall(block) if scenario != suffix.startswith(b"rms"))
+    return readable(next(files, b"Scenario" if scenario else b"Custom map"))
+
+
+def _slots(block: bytes, known: Names) -> Iterator[tuple[int, Slot]]:
+    """The seats that are taken, with their player numbers."""
+    at, last = block.find(_STRING, block.find(_SEPARATOR)), block.rfind(_SEPARATOR)
+    while 0 <= at < last:
+        end = _after_strings(block, at)
+        if block.startswith(_STRING, end + 1):
+            end = _after_strings(block, end + 1)
+            sitter, number = _TAIL.unpack(block[end : end + _TAIL.size].ljust(_TAIL.size, b"\xff"))
+            if number > 0 and (sitter == _HUMAN or sitter in _COMPUTERS):
+                yield number, _slot(block, at, known)._replace(human=sitter == _HUMAN)
+            end += _TAIL.size
+        at = block.find(_STRING, end)
+
+
+def _slot(block: bytes, strings_at: int, known: Names) -> Slot:
+    """Read backwards from the strings, over each length that the list between could have."""
+    lists = (
+        4 + 4 * count
+        for count in range(min(_MAX_CIVILISATIONS, (strings_at - _HEAD.size) // 4))
+        if struct.unpack_from("<I", block, strings_at - 4 - 4 * count)[0] == count
+    )
+    for skipped in (*lists, 0):
+        at = strings_at - skipped - _HEAD.size
+        if at < 0:
+            continue
+        colour, team, civilisation = _HEAD.unpack_from(block, at)
+        if 0 <= colour < 16 and team <= 5 and 0 < civilisation < _MAX_CIVILISATIONS:
+            # Team 1 stands for none, and 0 for one that the lobby did not set.
+            return Slot(
+                known.faction(civilisation),
+                COLOURS.get(colour, ""),
+                team=team - 1 if team else None,
+            )
+    return Slot()
+
+
+def _after_strings(block: bytes, at: int) -> int:
+    while block.startswith(_STRING, at):
+        at += 4 + int.from_bytes(block[at + 2 : at + 4], "little")
+    return at

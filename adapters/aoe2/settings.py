@@ -1,0 +1,63 @@
+"""What was chosen in the lobby, in any edition, and the names of those choices."""
+
+import pkgutil
+from functools import cache
+from typing import NamedTuple
+
+import msgspec
+
+# The game's eight colours, in its order, lightened to be legible on a dark overlay.
+COLOURS = dict(
+    enumerate(
+        ("#4a7dff", "#f0453a", "#3cc24a", "#f2d21f", "#2fd0d6", "#d655d6", "#a0a0a0", "#ff9224")
+    )
+)
+
+
+class Slot(NamedTuple):
+    faction: str = ""
+    colour: str = ""
+    human: bool = True
+    team: int | None = None  # 0 for a player without one; None if the lobby does not decide it
+
+
+class Settings(NamedTuple):
+    """Each part is empty where it could not be read."""
+
+    slots: dict[int, Slot]  # by player number
+    map: str = ""
+    guid: bytes = b""
+    encoding: str = "utf-8"  # of the players' names
+    irregular: tuple[str, ...] = ()
+
+
+class _Civilisation(msgspec.Struct):
+    name: str
+
+
+class Names(msgspec.Struct):
+    """The part of one of aocref's data sets that a header needs."""
+
+    civilizations: dict[int, _Civilisation]
+    maps: dict[int, str]
+
+    def faction(self, civilisation: int) -> str:
+        known = self.civilizations.get(civilisation)
+        return known.name if known else f"Civilisation {civilisation}"
+
+    def map(self, map_id: int) -> str:
+        return self.maps.get(map_id, f"Map {map_id}")
+
+
+@cache
+def names(dataset: int) -> Names:
+    text = pkgutil.get_data("aocref", f"data/datasets/{dataset}.json")
+    return msgspec.json.decode(text or b"", type=Names)
+
+
+def readable(text: bytes, encoding: str = "utf-8") -> str:
+    """A name as one line of text."""
+    letters = text.decode(encoding, "replace")
+    return "".join(
+        letter for letter in letters if letter >= " " and not "\x7f" <= letter <= "\x9f"
+    ).strip()
