@@ -1,8 +1,80 @@
-"""The settings of HD, UserPatch and The Conquerors recordings."""
+"""The settings of HD, UserPatch and The Conquerors recordings, which mgz reads.
 
-from .settings import Settings
+Only its reader of the scenario block is used. That one has no loop whose length the file decides,
+so damage cannot keep it busy.
+"""
+
+import re
+import struct
+from contextlib import suppress
+from typing import Any
+
+from mgz.common.map import extract_from_instructions
+from mgz.header.scenario import scenario
+from mgz.util import Version
+
+from .settings import COLOURS, Names, Settings, Slot, names
 from .world import World
 
+# The block opens with its version, from 1.22 in The Conquerors to 1.26 in HD, after eight fixed bytes.
+_SCENARIO = re.compile(rb"\xff{4}(?=\x00{4}..[\x9a-\xa6]\x3f)", re.DOTALL)
+_MAX_SCENARIO_BYTES = 4 << 20
+_CUSTOM_MAP = 44
 
-def read_classic(header: bytes, world: World) -> Settings:
-    return Settings({})
+_CONQUERORS, _HD, _MODS = 0, 300, (1, 2, 7)  # aocref's data sets
+_MOD_RESOURCE = 198  # UserPatch 1.5 keeps a thousand times the mod's number here
+_MAX_VIEWS = 100
+
+
+def read_classic(header: bytes, world: World, *, hd: bool) -> Settings:
+    known = names(_HD if hd else _dataset(header, world.players[1].at))
+    slots = {number: _slot(header, state.at, known) for number, state in world.players.items()}
+    block = _scenario_block(header, world, hd)
+    if block is None:
+        return Settings(slots, encoding="utf-8" if hd else "cp1252")
+    encoding, map_name = "cp1252", ""
+    with suppress(ValueError):  # a language that mgz does not know
+        encoding, _, map_name = extract_from_instructions(block.messages.instructions)
+    if block.game_settings.map_id != _CUSTOM_MAP:
+        map_name = known.maps.get(block.game_settings.map_id, map_name)
+    seats = block.game_settings.player_info
+    authored = bool(block.scenario_header.scenario_filename)
+    return Settings(
+        {n: slot._replace(human=seats[n].type != "computer") for n, slot in slots.items()},
+        map="Scenario" if authored else map_name,
+        encoding="utf-8" if hd else encoding,
+        irregular=("scenario",) if authored else (),
+    )
+
+
+def _scenario_block(header: bytes, world: World, hd: bool) -> Any:
+    mark = _SCENARIO.search(header, world.players[len(world.players)].at)
+    if not mark:
+        return None
+    version, save = (Version.HD, 12.36) if hd else (Version.AOC10C, 11.76)
+    try:
+        block = header[mark.end() : mark.end() + _MAX_SCENARIO_BYTES]
+        return scenario.parse(block, version=version, save_version=save)
+    except Exception:  # mgz lets through whatever its parser or the file provokes
+        return None
+
+
+def _dataset(header: bytes, table: int) -> int:
+    with suppress(struct.error):
+        count, mod = struct.unpack_from(f"<xIx{4 * _MOD_RESOURCE}xf", header, table)
+        if count > _MOD_RESOURCE and mod // 1000 in _MODS:
+            return int(mod // 1000)
+    return _CONQUERORS
+
+
+def _slot(header: bytes, table: int, known: Names) -> Slot:
+    """After the resources come the camera, its saved views, the civilisation and the colour."""
+    with suppress(struct.error):
+        (count,) = struct.unpack_from("<xI", header, table)
+        at = table + 6 + 4 * count
+        opening, views = struct.unpack_from("<B8xi", header, at)
+        at += 13 + 8 * min(max(views, 0), _MAX_VIEWS)
+        civilisation, closing, colour = struct.unpack_from("<5xB2xBB", header, at)
+        if opening == closing == 0x0B:
+            return Slot(known.faction(civilisation), COLOURS.get(colour, ""))
+    return Slot()

@@ -11,7 +11,7 @@ from isal import isal_zlib
 from numpy.typing import NDArray
 
 from ...errors import DamagedRecording, RecordingError, UnreadableBuild
-from ..events import Capability, MatchInfo, Player
+from ..events import MAX_PLAYERS, Capability, MatchInfo, Player
 from .lobby import read_lobby
 from .settings import Settings, Slot, readable
 from .world import Missing, World, read_world
@@ -30,7 +30,9 @@ _ROTATION = -45  # the game shows (0, 0) in the left corner, and x rising to the
 class Header(NamedTuple):
     info: MatchInfo  # without gauges and milestones
     definitive: bool
+    save: float
     build: int | None
+    slots: tuple[int, ...]  # the player number of each lobby slot; co-op partners share one
     object_ids: NDArray[np.int32]
     object_owners: NDArray[np.int8]  # 0 is Gaia
 
@@ -62,9 +64,12 @@ def read_header(deflated: bytes) -> Header:
     else:
         from .classic import read_classic  # imports mgz, which takes long
 
-        settings = read_classic(header, world)
+        settings = read_classic(header, world, hd=version.edition == "HD")
     info = _match_info(version, world, settings)
-    return Header(info, definitive, version.build, world.objects.ids, world.objects.owners)
+    seated = set(settings.numbers) == set(world.players) and len(settings.numbers) <= MAX_PLAYERS
+    slots = settings.numbers if seated else tuple(world.players)
+    ids, owners, _ = world.objects
+    return Header(info, definitive, version.save, version.build, slots, ids, owners)
 
 
 def _inflate(deflated: bytes) -> bytes:

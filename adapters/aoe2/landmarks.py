@@ -12,7 +12,7 @@ MAX_OBJECTS = 1 << 19  # the largest map has 230,400 tiles
 
 # An object record starts: class, owner, u16 type, u16 sprite, i32 garrison, f32 hit points, state,
 # three flags, i32 id, facet, f32 x, f32 y. Every edition agrees on that much.
-_OWNER, _TYPE, _FLAGS, _ID, _X, _Y, _OBJECT_BYTES = 1, 2, 15, 18, 23, 27, 31
+_OWNER, _TYPE, _HIT_POINTS, _FLAGS, _ID, _X, _Y, _OBJECT_BYTES = 1, 2, 10, 15, 18, 23, 27, 31
 _BUILDING = 80
 _TOWN_CENTRES = (109, 71, 141, 142)
 
@@ -104,4 +104,5 @@ def _is_object(block: NDArray[np.uint8], i: int) -> bool:
     flags = block[i + _FLAGS] | block[i + _FLAGS + 1] | block[i + _FLAGS + 2]
     typed = 0 < (block[i + _TYPE] | block[i + _TYPE + 1]) and block[i + _TYPE + 1] < 0x80
     known = kind == 10 or kind == 20 or kind == 30 or kind == 70 or kind == _BUILDING
-    return known and typed and flags <= 1 and block[i + _ID + 3] == 0
+    sane = block[i + _HIT_POINTS + 3] != 0xFF and flags <= 1 and block[i + _ID + 3] == 0
+    return known and typed and sane

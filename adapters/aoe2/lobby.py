@@ -38,13 +38,12 @@ def read_lobby(header: bytes, end: int) -> Settings:
     rome = _RETURN_OF_ROME_DLC in dlc
     known = names(_RETURN_OF_ROME if rome else _DEFINITIVE)
     scenario = game_type in _SCENARIOS
-    slots: dict[int, Slot] = {}
-    for number, slot in _slots(block, known):
-        slots.setdefault(number, slot._replace(team=None) if scenario else slot)  # co-op shares one
+    taken = list(_slots(block, known))
     guid = _GUID.search(block, max(block.rfind(_SEPARATOR), 0))
     flags = {"scenario": scenario, "Deathmatch": game_type == _DEATHMATCH, "Return of Rome": rome}
     return Settings(
-        slots=slots,
+        slots={n: slot._replace(team=None) if scenario else slot for n, slot in reversed(taken)},
+        numbers=tuple(number for number, _ in taken),
         map=_map_name(block, map_id, scenario, known),
         guid=guid[1] if guid else b"",
         irregular=tuple(reason for reason, applies in flags.items() if applies),

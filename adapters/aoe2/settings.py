@@ -29,6 +29,7 @@ class Settings(NamedTuple):
     guid: bytes = b""
     encoding: str = "utf-8"  # of the players' names
     irregular: tuple[str, ...] = ()
+    numbers: tuple[int, ...] = ()  # of the player in each taken slot; co-op partners share one
 
 
 class _Civilisation(msgspec.Struct):
