@@ -1,0 +1,100 @@
+// The win probability with its markers, and the initiative, over time.
+
+import { axisLength, chart, layer, place, trace } from "./chart.js";
+import { el, svg } from "./dom.js";
+import { points } from "./format.js";
+
+const SWING_SIZES = [[0.3, "huge"], [0.2, "large"], [0, "small"]];
+const MOST_SWING_LABELS = 6;
+const LABEL_GAP = 0.006; // of the plot's width
+const SMALLEST_INITIATIVE_SCALE = 0.25;
+
+const swingSize = (size) => SWING_SIZES.find(([least]) => size >= least)[1];
+
+/** The swings worth a label, largest first. */
+export function turningPoints(markers) {
+  const swings = markers.filter((marker) => marker.kind === "swing");
+  return swings.sort((a, b) => b.size - a.size).slice(0, MOST_SWING_LABELS);
+}
+
+function milestone(marker, lineup, axisMs) {
+  const node = el("span", `milestone ${lineup.wing(marker.side)}`, el("b", "", marker.label));
+  return place(node, marker.game_ms / axisMs);
+}
+
+/** A label at a point of the curve, on the half of the side that it is about if there is room. */
+function note(marker, wing, [x, y]) {
+  const text = marker.kind === "swing" ? points(marker.size) : "First attack";
+  const node = el("span", `note ${marker.kind} ${wing}`, el("b", "", text));
+  node.classList.toggle("under", y > 0.78 || (y > 0.22 && wing === "right"));
+  return place(node, x, y);
+}
+
+/** Keep each label inside the plot, and drop those that an earlier one in the list would cover. */
+function declutter(nodes, plot) {
+  const edge = plot.getBoundingClientRect();
+  const gap = edge.width * LABEL_GAP;
+  const apart = (a, b) =>
+    a.right + gap <= b.left || b.right + gap <= a.left || a.bottom <= b.top || b.bottom <= a.top;
+  const taken = [];
+  const boxes = nodes.map((node) => node.firstChild.getBoundingClientRect());
+  boxes.forEach((box, at) => {
+    const shift = Math.min(0, edge.right - box.right) + Math.max(0, edge.left - box.left);
+    box.x += shift;
+    nodes[at].firstChild.style.marginLeft = `${shift}px`;
+    if (taken.every((other) => apart(box, other))) taken.push(box);
+    else nodes[at].firstChild.hidden = true;
+  });
+}
+
+export function winCurve(lineup) {
+  const { node, plot, draw } = chart("win-curve", ["100", "50", "100"]);
+  const swings = layer("");
+  const labels = el("div", "labels");
+  const head = el("i", "head");
+  plot.append(swings, head, labels);
+  return {
+    node,
+    plot,
+    /** Call it once the node is in the page, since labels are measured. */
+    update({ series, markers }) {
+      const axisMs = axisLength(series);
+      const spot = (point) => [point.gameMs / axisMs, lineup.share(point.win)];
+      draw(series.points.map(spot), axisMs);
+      head.hidden = !series.points.length;
+      if (head.hidden) markers = [];
+      else place(head, ...spot(series.points.at(-1)));
+
+      const ofKind = (kind) => markers.filter((marker) => marker.kind === kind);
+      const stroke = ({ since_ms, game_ms, side, size }) => {
+        const stretch = series.points.filter(({ gameMs }) => gameMs >= since_ms && gameMs <= game_ms);
+        const classes = `swing ${swingSize(size)} ${lineup.wing(side)}`;
+        return svg("path", { class: classes, d: trace(stretch.map(spot)) });
+      };
+      const turns = turningPoints(markers);
+      swings.replaceChildren(...turns.map(stroke));
+      const all = [
+        ...ofKind("milestone").reverse().map((marker) => milestone(marker, lineup, axisMs)),
+        ...[...ofKind("escalation"), ...turns].map((marker) =>
+          note(marker, lineup.wing(marker.side), spot(series.at(marker.game_ms))),
+        ),
+      ];
+      labels.replaceChildren(...all);
+      declutter(all, plot);
+    },
+  };
+}
+
+export function initiativeCurve(lineup) {
+  const { node, draw } = chart("initiative-curve", []);
+  return {
+    node,
+    update({ series }) {
+      const axisMs = axisLength(series);
+      const sizes = series.points.map((point) => Math.abs(point.initiative));
+      const scale = 2 * Math.max(SMALLEST_INITIATIVE_SCALE, ...sizes);
+      const height = (point) => lineup.share(0.5 + point.initiative / scale);
+      draw(series.points.map((point) => [point.gameMs / axisMs, height(point)]), axisMs);
+    },
+  };
+}
