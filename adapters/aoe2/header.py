@@ -24,6 +24,7 @@ _SIGNATURE = re.compile(rb"(VER|MCP) \d\.[\dA-Z]\x00")
 _FIRST_HD_SAVE, _FIRST_DE_SAVE, _FIRST_SAVE_WITH_BUILD = 12.0, 12.97, 25.22
 _PLAUSIBLE_DATES = range(1_546_300_800, 4_102_444_800)  # 2019 to 2099
 _HIGH_RESOURCES = 2500  # a player's stock: "standard" is 700, "medium" 1,700 and "high" 3,500
+_SIMULATED = b"simulat"  # how the GUID of a match that this project made up starts
 _ROTATION = -45  # the game shows (0, 0) in the left corner, and x rising to the top one
 
 
@@ -119,6 +120,9 @@ def _match_info(version: Version, world: World, settings: Settings) -> MatchInfo
         "civilisations": not all(player.faction for player in players),
         "map's name": not settings.map,
     }
+    caveats = [f"The {part} could not be read." for part, lost in unread.items() if lost]
+    if settings.guid.startswith(_SIMULATED):
+        caveats.append("This is a simulated match.")
     return MatchInfo(
         game="aoe2",
         id=settings.guid.hex() or _fingerprint(world),
@@ -131,7 +135,7 @@ def _match_info(version: Version, world: World, settings: Settings) -> MatchInfo
         capabilities=frozenset(name for name, applies in offered.items() if applies),
         start_ms=world.start_ms,
         played_at=version.played_at,
-        caveats=tuple(f"The {part} could not be read." for part, lost in unread.items() if lost),
+        caveats=tuple(caveats),
         irregular=(*settings.irregular, *(why for why, applies in irregular.items() if applies)),
         unsupported=unsupported,
     )
