@@ -1,0 +1,198 @@
+"""One action record -> one event."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...kernel import inner
+from ..events import MAX_PLAYERS, UNKNOWN, Category, Kind, Record, Records
+from .catalogue import BUILDINGS, FEUDAL_AGE, IDS, TECHNOLOGIES, UNITS
+from .layouts import POSTGAME, RESIGN, UNQUEUE, Style
+from .state import NEVER, OWNER_SLOTS, emit
+from .words import f32, i32, u8, u16
+
+_SAME_SUBJECTS = 255
+_MAX_COORDINATE = 1024  # the largest map has 480 tiles to a side
+_SHORT_WALL = 16  # the fixed part before HD, which has one byte per coordinate
+
+
+@inner
+def read_action(
+    state: Record, data: bytes, at: int, length: int, events: Records, subjects: NDArray[np.int32]
+) -> None:
+    """Decode ``data[at : at + length]``, which starts with the action's id."""
+    action = u8(data, at)
+    state["actions"][action] += 1
+    layout = state["layouts"][action]
+    if action == RESIGN and length > 1:
+        _resign(state, events, u8(data, at + 1))
+    elif action == POSTGAME:
+        emit(state, events, Kind.END.value, np.int64(0))
+    if layout["style"] <= Style.SILENT:
+        return
+
+    count = _count_subjects(layout, data, at, length)
+    repeats = layout["style"] == Style.STICKY and count == _SAME_SUBJECTS
+    count = 0 if repeats else count
+    first = _find_subjects(layout, data, at, length, count)
+    if first < 0:
+        state["malformed"] += 1
+        return
+
+    sender = u8(data, at + layout["player"]) if layout["player"] else 0
+    event = emit(state, events, np.int64(layout["kind"]), np.int64(state["numbers"][sender]))
+    for index in range(count):
+        _add_subject(event, subjects, i32(data, at + first + 4 * index))
+    if layout["style"] == Style.STICKY and sender <= MAX_PLAYERS:
+        _share_selection(state, event, subjects, sender, repeats)
+    _attribute(state, event, subjects)
+    if layout["style"] == Style.AUTOMATIC and not state["is_ai"][event["player"]]:
+        state["size"] -= 1
+        return
+    state["subjects_size"] += event["count"]
+    _read_fields(state, event, layout, data, at, first)
+
+
+@inner
+def reach_ages(state: Record, events: Records) -> None:
+    """Announce the ages whose research time has run out. The recording holds only the click."""
+    state["next_age_ms"] = NEVER
+    for player in range(1, MAX_PLAYERS + 1):
+        if state["age_ms"][player] <= state["clock_ms"]:
+            emit(state, events, Kind.MILESTONE.value, player)["item"] = state["age"][player]
+            state["age_ms"][player] = NEVER
+        state["next_age_ms"] = min(state["next_age_ms"], state["age_ms"][player])
+
+
+@inner
+def _resign(state: Record, events: Records, sender: int) -> None:
+    player = np.int64(state["numbers"][sender])
+    if player == 0:
+        return
+    for index in range(state["resignations"]):
+        if state["resigned"][index] == sender:
+            return
+    state["resigned"][state["resignations"]] = sender
+    state["resignations"] += 1
+    state["senders"][player] -= 1
+    if state["senders"][player] == 0:
+        emit(state, events, Kind.RESIGN.value, player)
+
+
+@inner
+def _count_subjects(layout: Record, data: bytes, at: int, length: int) -> int:
+    if 0 < layout["size"] < length:
+        return u8(data, at + layout["size"])
+    return 1 if layout["subjects"] else 0
+
+
+@inner
+def _find_subjects(layout: Record, data: bytes, at: int, length: int, count: int) -> int:
+    """The offset of the subject ids, or -1 if the action is too short for its fields."""
+    fields_end = 1 + max(np.int64(layout["player"]), np.int64(layout["size"]))
+    fields_end = max(fields_end, 1 + np.int64(layout["amount"]), 2 + np.int64(layout["item"]))
+    fields_end = max(fields_end, 4 + max(np.int64(layout["y"]), np.int64(layout["target"])))
+    if layout["subjects"]:
+        first = np.int64(layout["subjects"])
+        return first if max(first + 4 * count, fields_end) <= length else -1
+    if layout["size"] and not (layout["x"] or layout["target"]):
+        fields_end = 1 + max(np.int64(layout["size"]), np.int64(layout["amount"]))
+    first = length - 4 * count
+    if layout["style"] == Style.WALL and first <= _SHORT_WALL:
+        return first if first == _SHORT_WALL else -1
+    if layout["style"] == Style.PADDED and count:
+        while first - 4 >= fields_end and i32(data, at + first + 4 * count - 4) == 0:
+            first -= 4
+    return first if first >= fields_end else -1
+
+
+@inner
+def _add_subject(event: Record, subjects: NDArray[np.int32], subject: int) -> None:
+    if subject >= 0:
+        subjects[event["first"] + event["count"]] = subject
+        event["count"] += 1
+
+
+@inner
+def _share_selection(
+    state: Record, event: Record, subjects: NDArray[np.int32], sender: int, repeats: bool
+) -> None:
+    """Recall the sender's last explicit subjects, or remember these."""
+    selection = state["selection"]
+    if repeats:
+        event["count"] = state["selected"][sender]
+        for index in range(event["count"]):
+            subjects[event["first"] + index] = selection[sender, index]
+    else:
+        state["selected"][sender] = event["count"]
+        for index in range(event["count"]):
+            selection[sender, index] = subjects[event["first"] + index]
+
+
+@inner
+def _attribute(state: Record, event: Record, subjects: NDArray[np.int32]) -> None:
+    """An object belongs to whoever last commanded it, and that names an anonymous command."""
+    owners = state["owners"]
+    end = event["first"] + event["count"]
+    for index in range(event["first"], end):
+        if event["player"] == 0 and owners[subjects[index] % OWNER_SLOTS] > 1:
+            event["player"] = owners[subjects[index] % OWNER_SLOTS] - 1
+    if event["player"]:
+        for index in range(event["first"], end):
+            owners[subjects[index] % OWNER_SLOTS] = event["player"] + 1
+
+
+@inner
+def _read_fields(
+    state: Record, event: Record, layout: Record, data: bytes, at: int, fixed: int
+) -> None:
+    if layout["y"]:
+        x, y = f32(data, at + layout["x"]), f32(data, at + layout["y"])
+        if 0 <= x < _MAX_COORDINATE and 0 <= y < _MAX_COORDINATE and x + y > 0:
+            event["x"], event["y"] = x, y  # "nowhere" is written as -1 or as the corner
+    if layout["target"] and i32(data, at + layout["target"]) >= 0:
+        event["target"] = i32(data, at + layout["target"])
+        event["target_owner"] = np.int64(state["owners"][event["target"] % OWNER_SLOTS]) + UNKNOWN
+    event["amount"] = u8(data, at + layout["amount"]) if layout["amount"] else 1
+    if layout["style"] == Style.SPECIAL:
+        if u8(data, at + layout["item"]) == UNQUEUE:
+            event["kind"] = Kind.CANCEL
+    elif layout["style"] == Style.WALL:
+        _read_wall(event, layout, data, at, fixed <= _SHORT_WALL)
+    elif layout["item"]:
+        event["item"] = u16(data, at + layout["item"])
+    if event["item"] != UNKNOWN:
+        _price(state, event)
+
+
+@inner
+def _read_wall(event: Record, layout: Record, data: bytes, at: int, short: bool) -> None:
+    if short:
+        x, y, far_x, far_y = u8(data, at + 3), u8(data, at + 4), u8(data, at + 5), u8(data, at + 6)
+        event["item"] = u16(data, at + 8)
+    else:
+        corners = at + layout["x"]
+        x, y = u16(data, corners), u16(data, corners + 2)
+        far_x, far_y = u16(data, corners + 4), u16(data, corners + 6)
+        event["item"] = u16(data, at + layout["item"])
+    if max(x, y, far_x, far_y) < _MAX_COORDINATE:
+        event["x"], event["y"] = x, y
+        event["amount"] = 1 + max(abs(far_x - x), abs(far_y - y))
+
+
+@inner
+def _price(state: Record, event: Record) -> None:
+    kind, player, item = event["kind"], event["player"], min(np.int64(event["item"]), IDS - 1)
+    table = UNITS if kind == Kind.TRAIN else BUILDINGS if kind == Kind.BUILD else TECHNOLOGIES
+    entry = state["catalogue"][table, item]
+    if kind == Kind.RESEARCH:  # a second click buys nothing more
+        event["amount"] = 0 if state["researched"][player, item] else 1
+        state["researched"][player, item] = True
+    event["category"] = entry["category"]
+    event["value"] = event["amount"] * np.int64(entry["cost"])
+    event["work_ms"] = entry["work_ms"]
+    if entry["category"] == Category.AGE and player:
+        under_way = state["age_ms"][player] != NEVER and state["age"][player] == item - FEUDAL_AGE
+        if event["amount"] or under_way:  # clicked again while under way, it had been cancelled
+            state["age"][player] = item - FEUDAL_AGE
+            state["age_ms"][player] = state["clock_ms"] + entry["work_ms"]
+            state["next_age_ms"] = min(state["next_age_ms"], state["age_ms"][player])

@@ -1,0 +1,147 @@
+"""Where each action keeps its fields, in three generations of the format.
+
+Offsets count from the action's id byte, and 0 means that there is no such field. Patches lengthen
+the fixed part of an action but leave its leading fields in place, so fields are read from the
+front and subject ids from the back.
+"""
+
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..events import Kind, Records
+
+ORDER, MOVE, RESIGN, CHAPTER, QUEUE, POSTGAME = 0, 3, 11, 32, 129, 255
+UNQUEUE = 4  # the special order that takes an item out of a production queue
+
+
+class Generation(IntEnum):
+    CLASSIC = 0  # The Conquerors, UserPatch and HD
+    EARLY = 1  # Definitive Edition before build 71094
+    SIZED = 2  # from then on, every action starts with id, lobby slot and length
+
+
+class Style(IntEnum):
+    """How an action departs from the plain reading of its layout."""
+
+    UNKNOWN = 0  # counted and skipped
+    SILENT = 1  # known, but nobody's command: AI bookkeeping, settings, chapters
+    PLAIN = 2
+    STICKY = 3  # a count of 255 repeats the subjects of the player's last move or order
+    PADDED = 4  # zero words may follow the subjects
+    WALL = 5  # two corners in whole tiles
+    SPECIAL = 6  # ``item`` holds the order
+    AUTOMATIC = 7  # a command if an AI gives it; for a human it is the auto-scout
+
+
+class Layout(NamedTuple):
+    style: int = Style.PLAIN
+    kind: int = Kind.OTHER
+    player: int = 0
+    size: int = 0  # a byte: the number of subjects
+    subjects: int = 0  # set where they are not last; without a size there is one
+    x: int = 0
+    y: int = 0
+    target: int = 0
+    item: int = 0
+    amount: int = 0
+
+
+LAYOUT = np.dtype([(name, "u1") for name in Layout._fields])
+_SILENT = dict.fromkeys(
+    (4, 5, 6, RESIGN, 15, 27, CHAPTER, 37, 39, 53, 103, 130, POSTGAME), Layout(Style.SILENT)
+)
+
+_SIZED = {
+    ORDER: Layout(Style.STICKY, Kind.ORDER, size=16, x=8, y=12, target=4),
+    1: Layout(size=4),  # stop
+    2: Layout(Style.AUTOMATIC, Kind.ORDER, size=16, x=8, y=12, target=4),  # work
+    MOVE: Layout(Style.STICKY, Kind.MOVE, size=16, x=8, y=12),
+    10: Layout(Style.AUTOMATIC, Kind.MOVE, subjects=8, x=24, y=28, target=12),
+    18: Layout(size=4),  # stance
+    19: Layout(size=4, target=8),  # guard
+    20: Layout(size=4, target=8),  # follow
+    21: Layout(Style.PADDED, Kind.ATTACK, size=4, x=12, y=52),  # patrol
+    23: Layout(size=4),  # formation
+    33: Layout(Style.PADDED, Kind.ATTACK, size=4, x=12, y=52),  # attack-move
+    38: Layout(size=4),  # auto-scout
+    41: Layout(),  # a unit or building changes form
+    43: Layout(kind=Kind.ABILITY, size=4),
+    44: Layout(size=4),
+    45: Layout(kind=Kind.RALLY, size=20, x=8, y=12, target=4),  # one of several gather points
+    100: Layout(kind=Kind.TRAIN, subjects=4, item=12),  # by an AI
+    101: Layout(kind=Kind.RESEARCH, subjects=4, item=10),
+    102: Layout(kind=Kind.BUILD, size=4, x=8, y=12, item=16),
+    105: Layout(Style.WALL, Kind.BUILD, size=4, x=8, item=16),
+    106: Layout(subjects=4),  # delete
+    107: Layout(kind=Kind.ATTACK, size=4, x=8, y=12),  # attack ground
+    110: Layout(size=4, target=8),  # repair
+    111: Layout(size=4, x=8, y=12),  # ungarrison
+    114: Layout(subjects=4),  # gate
+    115: Layout(),  # flare
+    117: Layout(Style.SPECIAL, size=4, x=12, y=16, target=8, item=28),
+    120: Layout(kind=Kind.RALLY, size=4, x=8, y=12, target=16),
+    122: Layout(kind=Kind.TRADE, subjects=8, amount=6),  # sell
+    123: Layout(kind=Kind.TRADE, subjects=8, amount=6),  # buy
+    126: Layout(subjects=4),  # drop a relic
+    127: Layout(subjects=4),  # town bell
+    128: Layout(subjects=4),  # back to work
+    QUEUE: Layout(kind=Kind.TRAIN, size=4, item=12, amount=14),
+    140: Layout(subjects=4),
+    196: Layout(),  # tribute
+}
+
+_EARLY = {
+    ORDER: Layout(Style.STICKY, Kind.ORDER, player=1, size=8, x=12, y=16, target=4),
+    1: Layout(size=1),
+    2: Layout(Style.AUTOMATIC, Kind.ORDER, size=8, x=12, y=16, target=4),
+    MOVE: Layout(Style.STICKY, Kind.MOVE, player=1, size=8, x=12, y=16),
+    10: Layout(Style.AUTOMATIC, Kind.MOVE, player=2, subjects=4, x=20, y=24, target=12),
+    16: Layout(player=1),  # waypoint
+    18: Layout(size=1),
+    19: Layout(size=1, target=4),
+    20: Layout(size=1, target=4),
+    21: Layout(Style.PADDED, Kind.ATTACK, size=1, x=4, y=44),
+    23: Layout(player=2, size=1),
+    33: Layout(Style.PADDED, Kind.ATTACK, size=1, x=4, y=44),
+    38: Layout(size=1),
+    41: Layout(player=1),
+    100: Layout(kind=Kind.TRAIN, player=8, subjects=4, item=10),
+    101: Layout(kind=Kind.RESEARCH, player=8, subjects=4, item=12),
+    102: Layout(kind=Kind.BUILD, player=2, size=1, x=4, y=8, item=12),
+    105: Layout(Style.WALL, Kind.BUILD, player=2, size=1, x=4, item=12),
+    106: Layout(player=8, subjects=4),
+    107: Layout(kind=Kind.ATTACK, size=1, x=4, y=8),
+    108: Layout(player=1),  # tribute
+    110: Layout(size=1, target=4),
+    111: Layout(size=1, x=4, y=8),
+    112: Layout(kind=Kind.TRAIN, size=6, item=4, amount=7),  # queue at several buildings
+    114: Layout(subjects=4),
+    115: Layout(player=28),
+    117: Layout(Style.SPECIAL, size=1, x=12, y=16, target=4, item=8),
+    119: Layout(kind=Kind.TRAIN, subjects=4, item=8, amount=10),  # queue at one building
+    120: Layout(kind=Kind.RALLY, size=1, x=12, y=16, target=4),
+    122: Layout(kind=Kind.TRADE, player=1, subjects=4, amount=3),
+    123: Layout(kind=Kind.TRADE, player=1, subjects=4, amount=3),
+    126: Layout(subjects=4),
+    127: Layout(subjects=4),
+    128: Layout(subjects=4),
+    QUEUE: Layout(kind=Kind.TRAIN, player=1, size=4, item=6, amount=8),
+    196: Layout(player=1),
+}
+
+_CLASSIC = _EARLY | {
+    33: Layout(kind=Kind.ATTACK, size=1, subjects=84, x=4, y=44),
+    101: Layout(kind=Kind.RESEARCH, player=8, subjects=4, item=10),
+}
+
+
+@cache
+def layouts(generation: Generation) -> Records:
+    """A layout for each of the 256 action ids."""
+    table = np.zeros(256, LAYOUT)
+    for action, layout in (_SILENT | (_CLASSIC, _EARLY, _SIZED)[generation]).items():
+        table[action] = layout._replace(player=1) if generation is Generation.SIZED else layout
+    return table
