@@ -32,6 +32,10 @@ def catalogue() -> Records:
     entries[TECHNOLOGIES] = (Category.TECHNOLOGY, 800, 50_000)
     with (Path(__file__).parent / "assets" / "catalogue.csv").open(encoding="ascii") as file:
         for row in csv.DictReader(file):
-            entry = (Category[row["category"].upper()], int(row["cost"]), 1000 * int(row["seconds"]))
+            entry = (
+                Category[row["category"].upper()],
+                int(row["cost"]),
+                1000 * int(row["seconds"]),
+            )
             entries[_TABLES[row["table"]], int(row["id"])] = entry
     return entries

@@ -54,7 +54,9 @@ class Aoe2Decoder:
     def feed(self, chunk: bytes) -> Batch:
         batch = self._batch
         if self._stage is None and not self._pending:  # the usual live case copies nothing
-            stop, at, batch.size = read_records(self._states, chunk, 0, batch.events, batch.subjects)
+            stop, at, batch.size = read_records(
+                self._states, chunk, 0, batch.events, batch.subjects
+            )
             self._offset += at
             if stop == NEED_DATA and at == len(chunk):
                 return batch
@@ -72,7 +74,9 @@ class Aoe2Decoder:
         if self.info is None and self.error is None:
             size = self._offset + len(self._pending)
             self.error = RecordingError(
-                f"the file ends inside its header, after {size} bytes" if size else "the file is empty"
+                f"the file ends inside its header, after {size} bytes"
+                if size
+                else "the file is empty"
             )
         self._batch.size = 0
         return self._batch
@@ -141,7 +145,9 @@ class Aoe2Decoder:
 
     def _start(self, header: Header) -> None:
         info, state = header.info, self._state
-        sized = header.build >= _FIRST_SIZED_BUILD if header.build else header.save > _FIRST_SIZED_SAVE
+        sized = (
+            header.build >= _FIRST_SIZED_BUILD if header.build else header.save > _FIRST_SIZED_SAVE
+        )
         generation = Generation.SIZED if sized else Generation.EARLY
         state["layouts"] = layouts(generation if header.definitive else Generation.CLASSIC)
         state["catalogue"] = catalogue()
@@ -152,7 +158,9 @@ class Aoe2Decoder:
         for player in info.players:
             state["is_ai"][player.number] = not player.human
         numbers = [player.number for player in info.players]
-        for sender, number in enumerate(header.slots, 1) if sized else zip(numbers, numbers, strict=True):
+        for sender, number in (
+            enumerate(header.slots, 1) if sized else zip(numbers, numbers, strict=True)
+        ):
             state["numbers"][sender] = number
             state["senders"][number] += 1
         gauges = GAUGES if Capability.SNAPSHOTS in info.capabilities else ()
@@ -193,9 +201,22 @@ class Aoe2Decoder:
             return self._report_damage() if len(self._pending) >= records.MAX_RECORD_BYTES else None
         numbers = self._state["numbers"]
         ratings = read_ratings(bytes(self._pending[4:end])).items()
-        self._ratings = {int(numbers[s]): rating for s, rating in ratings if 0 < s < 256 and numbers[s]}
+        self._ratings = {
+            int(numbers[s]): rating for s, rating in ratings if 0 < s < 256 and numbers[s]
+        }
         nowhere = (UNKNOWN, np.nan, np.nan, UNKNOWN, UNKNOWN)
-        self._batch.events[self._batch.size] = (self.clock_ms, Kind.END, 0, 0, *nowhere, 0, 0, 0, 0, 0)
+        self._batch.events[self._batch.size] = (
+            self.clock_ms,
+            Kind.END,
+            0,
+            0,
+            *nowhere,
+            0,
+            0,
+            0,
+            0,
+            0,
+        )
         self._batch.size += 1
         self._stage = self._ignore  # a decoy's padding may follow
         return end

@@ -35,13 +35,12 @@ def read_records(
         operation, word = u32(data, at), u32(data, at + 4)
         length = _length(state, data, at, operation, word)
         if length == 0:
-            stop = AT_POSTGAME if operation == _POSTGAME else AT_DAMAGE
+            stop = _why_unframed(state, operation)
         elif at + length > len(data):
             break
-        elif (
-            state["size"] + _MOST_EVENTS > len(events)
-            or state["subjects_size"] + MAX_SUBJECTS > len(subjects)
-        ):
+        elif state["size"] + _MOST_EVENTS > len(events) or state[
+            "subjects_size"
+        ] + MAX_SUBJECTS > len(subjects):
             stop = NEED_ROOM
         else:
             state["after_tick"] = operation == _TICK
@@ -53,7 +52,7 @@ def read_records(
                 _read_camera(state, data, at, events)
             elif operation == _ACTION:
                 read_action(state, data, at + 8, word, events, subjects)
-                stop = AT_CHAPTER if u8(data, at + 8) == CHAPTER else stop
+                state["chapter_due"] |= u8(data, at + 8) == CHAPTER
             elif operation == _CHECKSUM and state["definitive"]:
                 read_snapshot(state, data, at + 4, events)
             at += length
@@ -78,6 +77,17 @@ def _length(state: Record, data: bytes, at: int, operation: int, word: int) -> i
         text = u32(data, at + 8) if at + 12 <= len(data) else 0
         return 12 + text if text <= MAX_RECORD_BYTES else 0
     return 8 if operation == _SOLO else 0
+
+
+@inner
+def _why_unframed(state: Record, operation: int) -> int:
+    """A chapter has no operation. It follows the action that saves it, and that tick's others."""
+    if operation == _POSTGAME:
+        return AT_POSTGAME
+    if state["chapter_due"] and not _ACTION <= operation <= _SOLO:
+        state["chapter_due"] = False
+        return AT_CHAPTER
+    return AT_DAMAGE
 
 
 @inner

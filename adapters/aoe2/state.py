@@ -20,6 +20,7 @@ STATE = np.dtype(
         # Framing.
         ("clock_ms", "i8"),
         ("after_tick", "?"),
+        ("chapter_due", "?"),
         ("definitive", "?"),
         ("wants_cameras", "?"),
         ("saw_camera", "?"),
@@ -33,14 +34,14 @@ STATE = np.dtype(
         # Players. Co-op partners are separate senders who share a player number.
         ("numbers", "u1", (256,)),  # by the player byte of a record; 0 for nobody
         ("senders", "u1", _BY_PLAYER),  # how many have not resigned
-        ("is_ai", "?", _BY_PLAYER),
+        ("is_ai", "u1", _BY_PLAYER),
         ("selected", "i8", _BY_PLAYER),  # by sender
         ("selection", "i4", (*_BY_PLAYER, MAX_SUBJECTS)),
         ("next_age_ms", "i8"),  # the earliest of age_ms
         ("age_ms", "i8", _BY_PLAYER),  # when the age under way will be reached
         ("age", "i8", _BY_PLAYER),
         ("gauges_lost", "?"),
-        ("researched", "?", (*_BY_PLAYER, IDS)),
+        ("researched", "u1", (*_BY_PLAYER, IDS)),
         ("layouts", LAYOUT, (256,)),
         ("catalogue", ENTRY, (3, IDS)),
         ("owners", "u1", (OWNER_SLOTS,)),  # owner + 1, so that 0 is UNKNOWN
