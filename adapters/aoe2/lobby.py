@@ -24,12 +24,17 @@ _CUSTOM_MAPS = (59, 137, 138)
 _SCENARIOS = (3, 4, 5, 15)  # game types in which the map's author sets the teams
 _DEATHMATCH = 2
 
-# A slot: this head, perhaps a counted list of civilisations, a string, a byte, two or more
-# strings, and this tail.
-_HEAD = struct.Struct("<i2xB9xI")  # colour, team, civilisation
+# A slot has a head, a string, a byte, two or more strings, and a tail.
+_HEAD = re.compile(
+    rb""". \x00{3}  # DLC
+    ([\x00-\x0f]) \x00{3}  # colour
+    [\x00-\x0f\xff] [\x01-\x06]  # colour and team as they were chosen, perhaps at random
+    ([\x00-\x05]) .{9}  # team: 1 stands for none, and 0 for one that the lobby did not set
+    ([^\x00]) \x00{3}  # civilisation""",
+    re.DOTALL | re.VERBOSE,
+)
 _TAIL = struct.Struct("<I8xi")  # who sits there, player number
 _HUMAN, _COMPUTERS = 2, (4, 5)
-_MAX_CIVILISATIONS = 200
 
 
 def read_lobby(header: bytes, end: int) -> Settings:
@@ -73,38 +78,24 @@ def _map_name(block: bytes, map_id: int | None, scenario: bool, known: Names) ->
 
 def _slots(block: bytes, known: Names) -> Iterator[tuple[int, Slot]]:
     """The seats that are taken, with their player numbers."""
-    at, last = block.find(_STRING, block.find(_SEPARATOR)), block.rfind(_SEPARATOR)
-    while 0 <= at < last:
+    start = end = block.find(_SEPARATOR)
+    last = block.rfind(_SEPARATOR)
+    while (at := block.find(_STRING, end, last)) >= 0:
         end = _after_strings(block, at)
         if block.startswith(_STRING, end + 1):
-            end = _after_strings(block, end + 1)
-            sitter, number = _TAIL.unpack(block[end : end + _TAIL.size].ljust(_TAIL.size, b"\xff"))
+            end = _after_strings(block, end + 1) + _TAIL.size
+            sitter, number = _TAIL.unpack_from(block, end - _TAIL.size) if end < last else (0, 0)
             if number > 0 and (sitter == _HUMAN or sitter in _COMPUTERS):
-                yield number, _slot(block, at, known)._replace(human=sitter == _HUMAN)
-            end += _TAIL.size
-        at = block.find(_STRING, end)
+                yield number, _slot(block[start:at], known)._replace(human=sitter == _HUMAN)
+            start = end
 
 
-def _slot(block: bytes, strings_at: int, known: Names) -> Slot:
-    """Read backwards from the strings, over each length that the list between could have."""
-    lists = (
-        4 + 4 * count
-        for count in range(min(_MAX_CIVILISATIONS, (strings_at - _HEAD.size) // 4))
-        if struct.unpack_from("<I", block, strings_at - 4 - 4 * count)[0] == count
-    )
-    for skipped in (*lists, 0):
-        at = strings_at - skipped - _HEAD.size
-        if at < 0:
-            continue
-        colour, team, civilisation = _HEAD.unpack_from(block, at)
-        if 0 <= colour < 16 and team <= 5 and 0 < civilisation < _MAX_CIVILISATIONS:
-            # Team 1 stands for none, and 0 for one that the lobby did not set.
-            return Slot(
-                known.faction(civilisation),
-                COLOURS.get(colour, ""),
-                team=team - 1 if team else None,
-            )
-    return Slot()
+def _slot(before_strings: bytes, known: Names) -> Slot:
+    head = _HEAD.search(before_strings)
+    if not head:
+        return Slot()
+    colour, team, civilisation = map(ord, head.groups())
+    return Slot(known.faction(civilisation), COLOURS.get(colour, ""), team=team - 1 if team else None)
 
 
 def _after_strings(block: bytes, at: int) -> int:
