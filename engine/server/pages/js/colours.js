@@ -11,7 +11,7 @@ const VISIONS = [
 const TO_CONES = [[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.63]];
 const TO_LAB = [[0.2105, 0.7936, -0.0041], [1.978, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]];
 
-const LEGIBLE = { dark: [0.62, 0.93], light: [0.3, 0.64] }; // Oklab lightness, by theme
+const LEGIBLE = { dark: [0.65, 0.93], light: [0.3, 0.6] }; // Oklab lightness, by theme
 const MIN_DISTANCE = 0.17; // about eight just noticeable differences
 const STAND_INS = ["#3d8bff", "#ff9f2e", "#e8ecf2"];
 const STAND_IN_COST = 2; // above that of any two tints, so a side's own hue is tried first

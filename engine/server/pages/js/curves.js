@@ -26,7 +26,7 @@ function milestone(marker, lineup, axisMs) {
 function note(marker, wing, [x, y]) {
   const text = marker.kind === "swing" ? points(marker.size) : "First attack";
   const node = el("span", `note ${marker.kind} ${wing}`, el("b", "", text));
-  node.classList.toggle("under", y > 0.78 || (y > 0.22 && wing === "right"));
+  node.classList.toggle("under", y > 0.82 || (y > 0.18 && wing === "right"));
   return place(node, x, y);
 }
 

@@ -28,10 +28,10 @@ export function points(gain) {
   return `+${Math.round(Math.abs(gain) * 100)}`;
 }
 
-/** Three significant digits, or a whole number from 100 on. */
+/** Three significant digits, or a whole number from 20 on. */
 export function figure(value) {
   if (value === undefined || value === null) return "–";
-  return String(Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
+  return String(Math.abs(value) >= 20 ? Math.round(value) : Number(value.toPrecision(3)));
 }
 
 /** The small print of a match. */

@@ -21,7 +21,7 @@ function team(players, side, wing, scene) {
     original,
     players: shown,
     named: Boolean(override(original)),
-    name: override(original) || shown.map((player) => player.name).join(", "),
+    name: override(original) || (shown.length > 1 ? `Team ${shown[0].name}` : shown[0].name),
     score: scene.show_score ? scene.score[side] : null,
   };
 }

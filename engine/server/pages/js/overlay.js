@@ -10,7 +10,7 @@ import { scoreboard } from "./scoreboard.js";
 import { connect } from "./socket.js";
 
 const DETAIL_GAP_MS = 250;
-const STATE_TAGS = { paused: "Paused", stalled: "Waiting for the game", finished: "Final" };
+const STATE_TAGS = { paused: "Paused", stalled: "Waiting for the game", finished: "Game over" };
 
 const options = readOptions(location.search);
 const root = document.documentElement;
@@ -23,15 +23,15 @@ const onAir = () => Boolean(broadcast.card && broadcast.scene?.visible);
 
 function build({ card, scene }) {
   const lineup = lineUp(card, scene);
-  const rosters = options.layout !== "panel";
-  const board = scoreboard(lineup, rosters);
+  const board = scoreboard(lineup, options.layout !== "panel");
   const tag = el("span", "tag clipped");
   const { nodes, parts } = LAYOUTS[options.layout](lineup);
   wearColours(lineup);
   customCss.replaceSync(`${scene.css}\n${options.css}`);
   board.node.append(tag);
   overlay.replaceChildren(board.node, ...nodes);
-  overlay.classList.toggle("crowded", rosters && lineup.teams.some((t) => t.players.length > 2));
+  const listed = lineup.teams.map((team) => (team.named ? 1 : team.players.length));
+  overlay.dataset.players = Math.max(...listed);
   drawDetails();
   return { card, scene, board, tag, parts };
 }

@@ -1,0 +1,48 @@
+# Installs Initiative from this folder for the current user, with no Python, git or admin rights.
+# Running it again updates. Settings live in another folder, which it never touches.
+
+$ErrorActionPreference = 'Stop'
+trap {
+    Write-Host "Initiative was not installed: $_" -ForegroundColor Red
+    exit 1
+}
+
+$project = Split-Path -Parent $PSScriptRoot
+$uvFolder = Join-Path $env:LOCALAPPDATA 'Programs\initiative-uv'
+$uv = Join-Path $uvFolder 'uv.exe'
+
+function Invoke-Uv {
+    & $uv @args
+    if ($LASTEXITCODE -ne 0) { throw 'uv failed, for the reason above.' }
+}
+
+# Windows locks a running program's files, and the update would stop half-way.
+if (Get-Process -Name initiative -ErrorAction SilentlyContinue) {
+    throw 'it is running. Close its window and try again.'
+}
+
+if (-not (Test-Path -LiteralPath $uv)) {
+    Write-Host 'Getting uv, which supplies Python...'
+    $env:UV_UNMANAGED_INSTALL = $uvFolder
+    powershell -NoProfile -ExecutionPolicy Bypass -Command 'irm https://astral.sh/uv/install.ps1 | iex'
+    if (-not (Test-Path -LiteralPath $uv)) { throw 'uv could not be downloaded.' }
+}
+
+Write-Host 'Installing Initiative. The first time takes a few minutes...'
+# An x86-64 Python also runs on Windows for Arm, and every dependency has a build for it.
+Invoke-Uv tool install --directory $project --python cpython-3.12-windows-x86_64-none `
+    --managed-python --reinstall-package initiative --compile-bytecode '.[sc2]'
+$program = Join-Path (Invoke-Uv tool dir --bin) 'initiative.exe'
+
+$link = Join-Path ([Environment]::GetFolderPath('Desktop')) 'Initiative.lnk'
+$shortcut = (New-Object -ComObject WScript.Shell).CreateShortcut($link)
+$shortcut.TargetPath = $env:ComSpec
+# The pause keeps an error on screen.
+$shortcut.Arguments = "/c `"`"$program`" live --open || pause`""
+$shortcut.WorkingDirectory = $HOME
+$shortcut.Description = 'Live win probability for casters'
+$shortcut.Save()
+
+# This puts the command on the PATH of new terminals. The shortcut works without it.
+& $uv tool update-shell
+Write-Host 'Done. Start Initiative from the shortcut on your desktop.' -ForegroundColor Green
