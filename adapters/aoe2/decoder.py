@@ -1,8 +1,7 @@
 """The incremental decoder: header, preamble, records, chapters, post-game block."""
 
-import zlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import msgspec
 import numpy as np
@@ -12,17 +11,20 @@ from ..events import EVENT, UNKNOWN, Batch, Capability, Kind, MatchInfo
 from . import records
 from .catalogue import AGES, catalogue
 from .header import MAX_HEADER_BYTES, Header, read_header
-from .layouts import MOVE, ORDER, QUEUE, Generation, Style, layouts
+from .layouts import MOVE, ORDER, QUEUE, Generation, Style, generation_of, layouts
 from .postgame import END_MARKER, read_ratings
 from .records import NEED_DATA, read_records
 from .snapshots import GAUGES
 from .state import NEVER, OWNER_SLOTS, STATE
+from .streams import StreamSkipper
 
-_FIRST_SIZED_BUILD, _FIRST_SIZED_SAVE = 71094, 26.3
-_MAX_CHAPTER_BYTES = 256 << 20  # inflated; a chapter is a saved game, about as large as a header
+_PREFIX = 8  # before the header and before each chapter: where it ends, and the next chapter
+_PREAMBLE, _MAX_PREAMBLE = 28, 128
+_DECOY_END = b"DUMMYREC"  # closes the padding of a tournament pack's decoy
 
-# A stage returns how many of the pending bytes it has used, or None to wait for more.
-Stage = Callable[[], int | None]
+# A stage reads from an offset and returns where it stopped. One that neither moves on nor hands
+# over to another stage is waiting for bytes.
+Stage = Callable[[bytes, int], int]
 
 
 class Aoe2Decoder:
@@ -35,11 +37,12 @@ class Aoe2Decoder:
         self._state = self._states[0]
         self._state["wants_cameras"] = cameras
         self._batch = Batch(np.zeros(1024, EVENT), np.zeros(4096, np.int32), 0)
-        self._stage: Stage | None = self._read_header  # None while in ordinary records
-        self._pending = bytearray()
-        self._offset = 0  # of `_pending` in the file
-        self._chapter = zlib.decompressobj(-15)
-        self._chapter_bytes = 0
+        self._stage: Stage | None = self._open_header  # None while in ordinary records
+        self._held = b""  # the start of a record
+        self._offset = 0  # of `_held` in the file
+        self._header, self._header_end = bytearray(), 0
+        self._streams = StreamSkipper()
+        self._last_ignored = b""
         self._ratings: dict[int, int] = {}
 
     @property
@@ -52,32 +55,33 @@ class Aoe2Decoder:
         return bool(self._state["saw_camera"])
 
     def feed(self, chunk: bytes) -> Batch:
-        batch = self._batch
-        if self._stage is None and not self._pending:  # the usual live case copies nothing
-            stop, at, batch.size = read_records(
-                self._states, chunk, 0, batch.events, batch.subjects
-            )
-            self._offset += at
-            if stop == NEED_DATA and at == len(chunk):
-                return batch
-            self._pending += chunk[at:]
-            if stop == NEED_DATA:
-                return batch
-            self._turn(stop)
-        else:
-            self._pending += chunk
-            batch.size = 0
-        self._run()
+        data, at, batch = self._held + chunk, 0, self._batch
+        batch.size = 0
+        while True:
+            if self._stage is None:  # the usual live case is this one call
+                stop, at, batch.size = read_records(
+                    self._states, data, at, batch.events, batch.subjects
+                )
+                if stop == NEED_DATA:
+                    break
+                self._turn(stop)
+            else:
+                stage, start = self._stage, at
+                at = self._run(stage, data, at)
+                if at == start and self._stage is stage:
+                    self._state["size"] = self._state["subjects_size"] = 0  # closes the batch
+                    break
+        self._held = data[at:]
+        self._offset += at
         return batch
 
     def finish(self) -> Batch:
         if self.info is None and self.error is None:
-            size = self._offset + len(self._pending)
-            self.error = RecordingError(
-                f"the file ends inside its header, after {size} bytes"
-                if size
-                else "the file is empty"
-            )
+            size = self._offset + len(self._held)
+            problem = f"ends inside its header, after {size} bytes" if size else "is empty"
+            self.error = RecordingError(f"the file {problem}")
+        elif self.info and self._last_ignored == _DECOY_END:
+            self.error = None
         self._batch.size = 0
         return self._batch
 
@@ -96,34 +100,18 @@ class Aoe2Decoder:
             "ratings": self._ratings,
         }
 
-    def _run(self) -> None:
-        """Go through the stages until one waits for bytes."""
+    def _run(self, stage: Stage, data: bytes, at: int) -> int:
         try:
-            while (used := (self._stage or self._read_records)()) is not None:
-                self._consume(used)
+            return stage(data, at)
         except RecordingError as error:
             self.error, self._stage = error, self._ignore
-        self._state["size"] = self._state["subjects_size"] = 0
-
-    def _consume(self, count: int) -> None:
-        del self._pending[:count]
-        self._offset += count
-
-    def _read_records(self) -> int | None:
-        batch = self._batch
-        data = bytes(self._pending)
-        stop, at, batch.size = read_records(self._states, data, 0, batch.events, batch.subjects)
-        if stop == NEED_DATA:
-            return self._consume(at)
-        self._turn(stop)
-        return at
+            return at
 
     def _turn(self, stop: int) -> None:
         """Act on whatever stopped the kernel."""
         batch = self._batch
         if stop == records.NEED_ROOM:
-            batch.events = np.concatenate([batch.events, np.zeros(3 * len(batch.events), EVENT)])
-            batch.subjects = np.resize(batch.subjects, 4 * len(batch.subjects))
+            batch.events, batch.subjects = _enlarged(batch.events), _enlarged(batch.subjects)
         else:
             self._stage = {
                 records.AT_CHAPTER: self._open_chapter,
@@ -131,25 +119,34 @@ class Aoe2Decoder:
                 records.AT_DAMAGE: self._report_damage,
             }[stop]
 
-    def _read_header(self) -> int | None:
-        if len(self._pending) < 8:
-            return None
-        length = int.from_bytes(self._pending[:4], "little")
-        if not 8 < length <= MAX_HEADER_BYTES:
+    def _open_header(self, data: bytes, at: int) -> int:
+        if len(data) < _PREFIX:
+            return at
+        self._header_end = int.from_bytes(data[:4], "little")
+        if 0 < self._header_end <= _PREFIX or self._header_end > MAX_HEADER_BYTES:
             raise RecordingError("not a recording of a game that this program reads")
-        if len(self._pending) < length:
-            return None
-        self._start(read_header(bytes(memoryview(self._pending)[8:length])))
-        self._stage = self._skip_preamble
-        return length
+        self._stage = self._read_header
+        return _PREFIX
+
+    def _read_header(self, data: bytes, at: int) -> int:
+        if self._header_end:
+            end = min(self._header_end - self._offset, len(data))
+            complete = self._offset + end == self._header_end
+        else:  # older editions are reported to fill in the length later
+            end, complete = self._skip_stream(data, at)
+        self._header += memoryview(data)[at:end]
+        if len(self._header) > MAX_HEADER_BYTES:
+            self._report_damage(data, at)
+        if complete:
+            self._start(read_header(bytes(self._header)))
+            self._header.clear()
+            self._stage = self._skip_preamble
+        return end
 
     def _start(self, header: Header) -> None:
         info, state = header.info, self._state
-        sized = (
-            header.build >= _FIRST_SIZED_BUILD if header.build else header.save > _FIRST_SIZED_SAVE
-        )
-        generation = Generation.SIZED if sized else Generation.EARLY
-        state["layouts"] = layouts(generation if header.definitive else Generation.CLASSIC)
+        generation = generation_of(header.definitive, header.save, header.build)
+        state["layouts"] = layouts(generation)
         state["catalogue"] = catalogue()
         state["definitive"] = header.definitive
         state["clock_ms"] = info.start_ms
@@ -157,75 +154,74 @@ class Aoe2Decoder:
         state["owners"][header.object_ids % OWNER_SLOTS] = header.object_owners + 1
         for player in info.players:
             state["is_ai"][player.number] = not player.human
-        numbers = [player.number for player in info.players]
-        for sender, number in (
-            enumerate(header.slots, 1) if sized else zip(numbers, numbers, strict=True)
-        ):
+        senders = header.slots if generation is Generation.SIZED else sorted(set(header.slots))
+        for sender, number in enumerate(senders, 1):
             state["numbers"][sender] = number
             state["senders"][number] += 1
         gauges = GAUGES if Capability.SNAPSHOTS in info.capabilities else ()
         self.info = msgspec.structs.replace(info, gauges=gauges, milestones=AGES)
 
-    def _skip_preamble(self) -> int | None:
-        length = 32 if self._state["definitive"] else 28
-        if len(self._pending) < length:
-            return None
-        self._stage = None
-        return length
+    def _skip_preamble(self, data: bytes, at: int) -> int:
+        """Editions differ in how many zero words end it, and no record starts with one."""
+        for end in range(at + _PREAMBLE, min(at + _MAX_PREAMBLE, len(data) - 3), 4):
+            if any(data[end : end + 4]):
+                self._stage = None
+                return end
+        return at if len(data) < at + _MAX_PREAMBLE else self._report_damage(data, at)
 
-    def _open_chapter(self) -> int | None:
+    def _open_chapter(self, data: bytes, at: int) -> int:
         """A chapter states where it ends, but maybe not yet, so inflate it to find out."""
-        if len(self._pending) < 8:
-            return None
-        self._chapter, self._chapter_bytes = zlib.decompressobj(-15), 0
+        if len(data) < at + _PREFIX:
+            return at
         self._stage = self._skip_chapter
-        return 8
+        return at + _PREFIX
 
-    def _skip_chapter(self) -> int | None:
-        piece = bytes(self._pending[: 1 << 14])
-        if not piece:
-            return None
-        try:
-            self._chapter_bytes += len(self._chapter.decompress(piece))
-        except zlib.error:
-            self._report_damage()
-        if self._chapter_bytes > _MAX_CHAPTER_BYTES:
-            self._report_damage()
-        if self._chapter.eof:
+    def _skip_chapter(self, data: bytes, at: int) -> int:
+        end, complete = self._skip_stream(data, at)
+        if complete:
             self._stage = None
-        return len(piece) - len(self._chapter.unused_data)
-
-    def _read_postgame(self) -> int | None:
-        end = self._pending.find(END_MARKER, 0, records.MAX_RECORD_BYTES)
-        if end < 0:
-            return self._report_damage() if len(self._pending) >= records.MAX_RECORD_BYTES else None
-        numbers = self._state["numbers"]
-        ratings = read_ratings(bytes(self._pending[4:end])).items()
-        self._ratings = {
-            int(numbers[s]): rating for s, rating in ratings if 0 < s < 256 and numbers[s]
-        }
-        nowhere = (UNKNOWN, np.nan, np.nan, UNKNOWN, UNKNOWN)
-        self._batch.events[self._batch.size] = (
-            self.clock_ms,
-            Kind.END,
-            0,
-            0,
-            *nowhere,
-            0,
-            0,
-            0,
-            0,
-            0,
-        )
-        self._batch.size += 1
-        self._stage = self._ignore  # a decoy's padding may follow
         return end
 
-    def _report_damage(self) -> None:
-        raise DamagedRecording(f"the recording is damaged at byte {self._offset}")
+    def _skip_stream(self, data: bytes, at: int) -> tuple[int, bool]:
+        try:
+            return self._streams.step(data, at)
+        except ValueError:
+            part = "a saved chapter" if self.info else "its header"
+            raise DamagedRecording(f"the recording is damaged in {part}") from None
 
-    def _ignore(self) -> None:
-        self._pending.clear()
+    def _read_postgame(self, data: bytes, at: int) -> int:
+        end = data.find(END_MARKER, at, at + records.MAX_RECORD_BYTES)
+        if end < 0:
+            return (
+                at if len(data) < at + records.MAX_RECORD_BYTES else self._report_damage(data, at)
+            )
+        numbers, batch = self._state["numbers"], self._batch
+        ratings = read_ratings(data[at + 4 : end]).items()
+        self._ratings = {int(numbers[s]): r for s, r in ratings if 0 < s < 256 and numbers[s]}
+        batch.events[batch.size] = _end_event(self.clock_ms)
+        batch.size += 1
+        self._stage = self._ignore
+        return end
+
+    def _report_damage(self, _: bytes, at: int) -> NoReturn:
+        raise DamagedRecording(f"the recording is damaged at byte {self._offset + at}")
+
+    def _ignore(self, data: bytes, at: int) -> int:
+        self._last_ignored = (self._last_ignored + data[max(at, len(data) - 8) :])[-8:]
+        return len(data)
+
+
+def _enlarged(array: np.ndarray) -> np.ndarray:
+    larger = np.empty(4 * len(array), array.dtype)
+    larger.view(np.uint8)[: array.nbytes] = array.view(np.uint8)  # as bytes, it is one fast copy
+    return larger
+
+
+def _end_event(game_ms: int) -> np.ndarray:
+    event = np.zeros((), EVENT)
+    event[["game_ms", "kind", "x", "y"]] = (game_ms, Kind.END, np.nan, np.nan)
+    event[["target", "target_owner", "item"]] = UNKNOWN
+    return event
 
 
 new_decoder = Aoe2Decoder

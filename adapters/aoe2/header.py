@@ -44,6 +44,10 @@ class Version(NamedTuple):
     build: int | None = None
     played_at: int | None = None
 
+    @property
+    def definitive(self) -> bool:
+        return self.edition == "DE"
+
     def __str__(self) -> str:
         return f"{self.edition}, save {self.save}" + (f", build {self.build}" if self.build else "")
 
@@ -54,23 +58,19 @@ def read_header(deflated: bytes) -> Header:
     version = _version(header)
     try:
         world = read_world(header)
+        settings = _settings(header, version, world)
+        if not world.objects.owners.any() and "scenario" not in settings.irregular:
+            raise Missing("the starting units")
     except Missing as part:
         raise UnreadableBuild(
             f"cannot find {part} in this recording ({version}); if the game has just been patched, "
             "send us a short recording and the output of `initiative doctor`"
         ) from None
-    definitive = version.edition == "DE"
-    if definitive:
-        settings = read_lobby(header, world.clock_at)
-    else:
-        from .classic import read_classic  # imports mgz, which takes long
-
-        settings = read_classic(header, world, hd=version.edition == "HD")
     info = _match_info(version, world, settings)
     seated = set(settings.numbers) == set(world.players) and len(settings.numbers) <= MAX_PLAYERS
     slots = settings.numbers if seated else tuple(world.players)
     ids, owners, _ = world.objects
-    return Header(info, definitive, version.save, version.build, slots, ids, owners)
+    return Header(info, version.definitive, version.save, version.build, slots, ids, owners)
 
 
 def _inflate(deflated: bytes) -> bytes:
@@ -103,12 +103,20 @@ def _version(header: bytes) -> Version:
     return Version("HD" if save >= _FIRST_HD_SAVE else "The Conquerors", save)
 
 
+def _settings(header: bytes, version: Version, world: World) -> Settings:
+    if version.definitive:
+        return read_lobby(header, world.clock_at)
+    from .classic import read_classic  # imports mgz, which takes long
+
+    return read_classic(header, world, hd=version.edition == "HD")
+
+
 def _match_info(version: Version, world: World, settings: Settings) -> MatchInfo:
     sides, unsupported = _sides(world, settings)
     players = tuple(_player(number, sides.get(number), world, settings) for number in world.players)
     offered = {
         Capability.HISTORY: world.start_ms == 0,
-        Capability.SNAPSHOTS: version.edition == "DE",
+        Capability.SNAPSHOTS: version.definitive,
     }
     irregular = {
         "cheats": world.cheats,

@@ -14,6 +14,7 @@ MAX_OBJECTS = 1 << 19  # the largest map has 230,400 tiles
 # three flags, i32 id, facet, f32 x, f32 y. Every edition agrees on that much.
 _OWNER, _TYPE, _HIT_POINTS, _FLAGS, _ID, _X, _Y, _OBJECT_BYTES = 1, 2, 10, 15, 18, 23, 27, 31
 _BUILDING = 80
+_NEAR_ZERO = 0.001  # what small integers and zeros come to when they are read as floats
 _TOWN_CENTRES = (109, 71, 141, 142)
 
 _OBJECT, _STATE = 1, 2
@@ -48,8 +49,10 @@ def read_objects(header: bytes, found: NDArray[np.int32], states: list[int], siz
     owners, x, y = field("i1", _OWNER, at), field("<f4", _X, at), field("<f4", _Y, at)
     sections = np.diff(np.searchsorted(at, [0, *states, len(header)]))
     real = owners == np.repeat(np.arange(-1, len(states), dtype=np.int8), sections)
-    real &= (x >= 0) & (x <= size) & (y >= 0) & (y <= size)
-    at, owners = at[real], owners[real]
+    placed = real & (x > _NEAR_ZERO) & (x <= size) & (y > _NEAR_ZERO) & (y <= size)
+    if 2 * np.count_nonzero(placed) < np.count_nonzero(real):
+        placed[:] = False  # the fields have moved, and these fit by chance
+    at, owners = at[placed], owners[placed]
 
     owned = at[owners > 0]
     buildings = owned[field("u1", 0, owned) == _BUILDING]

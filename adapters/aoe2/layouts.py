@@ -14,6 +14,7 @@ import numpy as np
 from ..events import Kind, Records
 
 ORDER, MOVE, RESIGN, CHAPTER, QUEUE, POSTGAME = 0, 3, 11, 32, 129, 255
+_FIRST_SIZED_BUILD, _FIRST_WHOLLY_SIZED_SAVE = 71094, 37
 UNQUEUE = 4  # the special order that takes an item out of a production queue
 
 
@@ -136,6 +137,13 @@ _CLASSIC = _EARLY | {
     33: Layout(kind=Kind.ATTACK, size=1, subjects=84, x=4, y=44),
     101: Layout(kind=Kind.RESEARCH, player=8, subjects=4, item=10),
 }
+
+
+def generation_of(definitive: bool, save: float, build: int | None) -> Generation:
+    if not definitive:
+        return Generation.CLASSIC
+    sized = save >= _FIRST_WHOLLY_SIZED_SAVE or (build or 0) >= _FIRST_SIZED_BUILD
+    return Generation.SIZED if sized else Generation.EARLY
 
 
 @cache

@@ -95,7 +95,9 @@ def _slot(before_strings: bytes, known: Names) -> Slot:
     if not head:
         return Slot()
     colour, team, civilisation = map(ord, head.groups())
-    return Slot(known.faction(civilisation), COLOURS.get(colour, ""), team=team - 1 if team else None)
+    return Slot(
+        known.faction(civilisation), COLOURS.get(colour, ""), team=team - 1 if team else None
+    )
 
 
 def _after_strings(block: bytes, at: int) -> int:

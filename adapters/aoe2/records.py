@@ -18,7 +18,8 @@ NEED_DATA, NEED_ROOM, AT_CHAPTER, AT_POSTGAME, AT_DAMAGE = range(5)
 
 # A checksum block trails a tick and starts with a zero word, so it reads as an operation 0.
 _CHECKSUM, _ACTION, _TICK, _CAMERA, _CHAT, _SOLO, _POSTGAME = range(7)
-_MOST_EVENTS = MAX_PLAYERS * MAX_GAUGES + 1  # from one record
+_CHECKSUM_BYTES, _MAX_CHECKSUM_BYTES = 360, 1024
+_MOST_EVENTS = MAX_PLAYERS * MAX_GAUGES + 2  # from one record, and the END that may follow it
 
 
 @kernel
@@ -30,6 +31,7 @@ def read_records(
     Events are appended, until a return with NEED_DATA closes the batch.
     """
     state = states[0]
+    most_events, most_subjects = len(events) - _MOST_EVENTS, len(subjects) - MAX_SUBJECTS
     stop = NEED_DATA
     while stop == NEED_DATA and at + 8 <= len(data):
         operation, word = u32(data, at), u32(data, at + 4)
@@ -38,9 +40,7 @@ def read_records(
             stop = _why_unframed(state, operation)
         elif at + length > len(data):
             break
-        elif state["size"] + _MOST_EVENTS > len(events) or state[
-            "subjects_size"
-        ] + MAX_SUBJECTS > len(subjects):
+        elif state["size"] > most_events or state["subjects_size"] > most_subjects:
             stop = NEED_ROOM
         else:
             state["after_tick"] = operation == _TICK
@@ -72,11 +72,25 @@ def _length(state: Record, data: bytes, at: int, operation: int, word: int) -> i
     if operation == _ACTION:
         return 12 + word if 0 < word <= MAX_RECORD_BYTES else 0
     if operation == _CHECKSUM and state["after_tick"]:
-        return 360 if state["definitive"] else 28
+        return _checksum_length(state, data, at) if state["definitive"] else 28
     if operation == _CHAT:
         text = u32(data, at + 8) if at + 12 <= len(data) else 0
         return 12 + text if text <= MAX_RECORD_BYTES else 0
     return 8 if operation == _SOLO else 0
+
+
+@inner
+def _checksum_length(state: Record, data: bytes, at: int) -> int:
+    """The block ends with the time, which also shows its end if a patch has lengthened it."""
+    for length in range(_CHECKSUM_BYTES, _MAX_CHECKSUM_BYTES, 4):
+        if at + length > len(data):
+            return length
+        word = u32(data, at + length - 4)
+        if word == state["clock_ms"]:
+            return length
+        if length == _CHECKSUM_BYTES + 4 and _ACTION <= word <= _POSTGAME:
+            return _CHECKSUM_BYTES  # no such time, but the next record starts where it used to
+    return 0
 
 
 @inner

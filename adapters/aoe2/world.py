@@ -18,11 +18,11 @@ _MAP_MARK = b"\xad\xde\xad\xde"  # DE only
 _STATES_MARK = b"\x98\x9e\x00\x00"
 _SQUARE = re.compile(rb"([\x10-\xff]\x00\x00\x00|.[\x01-\x03]\x00\x00)\1", re.DOTALL)
 
-# The clock block, known by the top of a negative id: u32 time, 16 bytes, f32 speed, 7 bytes, that
+# The clock block, known by the top of a negative id: u32 time, 16 bytes, f32 speed, 8 bytes, that
 # top, two u32 seeds, u16 recorder, the count of players with Gaia, and two flags.
 _CLOCK = struct.Struct("<I16xf9x8s2xBx?")
-_CLOCK_MARK = re.compile(rb"\xff\xff(?=.{8}[\x00-\x09]\x00[\x02-\x09][\x00\x01]{2})", re.DOTALL)
-_CLOCK_MARK_AT = 31
+_CLOCK_MARK = re.compile(rb"\xff(?=.{8}[\x00-\x09]\x00[\x02-\x09][\x00\x01]{2})", re.DOTALL)
+_CLOCK_MARK_AT = 32
 _CLOCK_TO_MAP = 60  # in editions without the map's mark
 
 _ALLY = 2  # a stance: 1 is to oneself, 3 neutral and 4 to an enemy
@@ -63,8 +63,6 @@ def read_world(header: bytes) -> World:
         header, map_at if map_at > clock_at else clock_at + _CLOCK.size + _CLOCK_TO_MAP
     )
     objects = read_objects(header, objects_at, tables, size)
-    if not objects.owners.any():
-        raise Missing("the starting units")
     players = {
         number: _state(header, tables[number], number, count) for number in range(1, count + 1)
     }
