@@ -89,6 +89,7 @@ class Capability(StrEnum):
 
     HISTORY = "history"  # the commands go back to 0:00
     SNAPSHOTS = "snapshots"
+    PRODUCTION = "production"  # every order to train, build or research names its player
     SELECTIONS = "selections"  # selections and hotkeys are recorded
 
 
@@ -100,6 +101,7 @@ class Gauge(msgspec.Struct, frozen=True):
     sign: int  # 1 if more is better, -1 if it is worse, 0 if it can be either
     floor: float  # a reading at which differences start to matter; it steadies early ratios
     cumulative: bool = False  # summed by the adapter since the first byte, so it needs HISTORY
+    trend: bool = True  # whether its recent change is a feature too
 
 
 class Player(msgspec.Struct, frozen=True, kw_only=True):

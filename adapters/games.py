@@ -2,12 +2,16 @@
 
 import re
 from importlib import import_module
+from pathlib import Path
 from typing import NamedTuple
 
-from .events import Decoder
+import numpy as np
+
+from .events import Batch, Decoder
 
 SNIFF_BYTES = 4
 SUFFIXES = (".aoe2record", ".mgz", ".mgx", ".sc2replay", ".jsonl")
+SIMULATED = Path(__file__).parent / "aoe2" / "assets" / "simulated.aoe2record"
 
 
 class _Format(NamedTuple):
@@ -31,6 +35,24 @@ def decoder_for(start: bytes, *, cameras: bool = False) -> Decoder:
     ``cameras`` asks for CAMERA events, which only the perception-action cycles need.
     """
     return import_module(_format_of(start).module, __package__).new_decoder(cameras=cameras)
+
+
+def decode_whole(content: bytes, *, cameras: bool = False) -> tuple[Decoder, Batch]:
+    """All events of a recording. Raises if it has no header; later damage is left in ``error``."""
+    decoder = decoder_for(content, cameras=cameras)
+    batch = decoder.feed(content)
+    events, subjects = batch.events[: batch.size].copy(), batch.subjects.copy()
+    batch = decoder.finish()
+    if decoder.error and not decoder.info:
+        raise decoder.error
+    rest = batch.events[: batch.size].copy()
+    if len(rest):
+        rest["first"] += len(subjects)
+        events, subjects = (
+            np.concatenate([events, rest]),
+            np.concatenate([subjects, batch.subjects]),
+        )
+    return decoder, Batch(events, subjects, len(events))
 
 
 def grows(start: bytes) -> bool:

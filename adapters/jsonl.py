@@ -230,6 +230,7 @@ def _info(match: _Match) -> MatchInfo:
     teams = list(dict.fromkeys(team_of.values()))
     offered = {
         Capability.HISTORY: True,
+        Capability.PRODUCTION: True,
         Capability.SNAPSHOTS: bool(match.gauges),
         Capability.SELECTIONS: match.selections,
     }

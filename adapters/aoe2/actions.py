@@ -7,6 +7,7 @@ from ...kernel import inner
 from ..events import MAX_PLAYERS, UNKNOWN, Category, Kind, Record, Records
 from .catalogue import BUILDINGS, FEUDAL_AGE, IDS, TECHNOLOGIES, UNITS
 from .layouts import POSTGAME, RESIGN, UNQUEUE, Style
+from .snapshots import book
 from .state import NEVER, OWNER_SLOTS, emit
 from .words import f32, i32, u8, u16
 
@@ -50,6 +51,7 @@ def read_action(
         return
     state["subjects_size"] += event["count"]
     _read_fields(state, event, layout, data, at, first)
+    book(state, event)
 
 
 @inner

@@ -22,6 +22,7 @@ MAX_INFLATED_BYTES = 128 << 20
 
 _SIGNATURE = re.compile(rb"(VER|MCP) \d\.[\dA-Z]\x00")
 _FIRST_HD_SAVE, _FIRST_DE_SAVE, _FIRST_SAVE_WITH_BUILD = 12.0, 12.97, 25.22
+_FIRST_SAVE_WITH_SIGNED_QUEUES = 12.5  # HD 5.8; earlier queue commands name no player
 _PLAUSIBLE_DATES = range(1_546_300_800, 4_102_444_800)  # 2019 to 2099
 _HIGH_RESOURCES = 2500  # a player's stock: "standard" is 700, "medium" 1,700 and "high" 3,500
 _SIMULATED = b"simulat"  # how the GUID of a match that this project made up starts

@@ -13,17 +13,35 @@ from .state import emit
 from .words import i32
 
 _SLOT_BYTES = 44
-_BANK, _TYPES, _STATES, _CARRIED, _OBJECTS, _POSITIONS, _PLAYER, _IDS = 4, 8, 12, 16, 24, 28, 32, 40
+_BANK = 4  # unspent resources
+_TYPES = 8  # type ids: they grow with the number of objects, and with their age
+_STATES = 12  # 0 for a foundation, 2 for a living object, more for a corpse
+_TIMERS = 16  # carried resources, and the decay timers of corpses
+_OBJECTS = 24
+_PLAYER = 32
+
+_INCOME_MEMORY_S, _LOSS_MEMORY_S = 60, 200
+_WALL_SHARE = 0.7  # of the tiles in a wall order; the rest overlap or are blocked
 
 GAUGES = (
-    Gauge("bank", "economy", 0, 500),
-    Gauge("types", "army", 1, 5000),
-    Gauge("dying", "army", -1, 20),
-    Gauge("carried", "army", -1, 1000),
-    Gauge("objects", "economy", 1, 20),
-    Gauge("positions", "economy", 1, 20),
-    Gauge("ids", "economy", 1, 20),
+    Gauge("bank", "economy", 1, 1000, trend=False),
+    Gauge("holdings", "economy", 1, 10_000),
+    Gauge("income", "economy", 1, 5, cumulative=True, trend=False),  # resources a second
+    Gauge("living", "army", 1, 40, trend=False),  # units and buildings
+    Gauge("units", "army", 1, 40, cumulative=True),
+    Gauge("corpses", "army", -1, 30, trend=False),
+    Gauge("losses", "army", -1, 1500, cumulative=True, trend=False),  # recent rises of the timers
 )
+
+
+@inner
+def book(state: Record, event: Record) -> None:
+    """Note what a command does to the bank and the object count."""
+    ledger = state["ledgers"][event["player"]]
+    ledger["spent"] += event["value"]
+    ledger["muddled"] |= event["kind"] == Kind.TRADE or event["kind"] == Kind.CANCEL
+    if event["kind"] == Kind.BUILD:
+        ledger["placed"] += event["amount"] * (_WALL_SHARE if event["amount"] > 1 else 1)
 
 
 @inner
@@ -39,20 +57,41 @@ def read_snapshot(state: Record, data: bytes, at: int, events: Records) -> None:
     for slot in range(at, at + MAX_PLAYERS * _SLOT_BYTES, _SLOT_BYTES):
         player = i32(data, slot + _PLAYER)
         if player:
-            objects = i32(data, slot + _OBJECTS)
+            ledger = state["ledgers"][player]
+            bank, objects = float(i32(data, slot + _BANK)), i32(data, slot + _OBJECTS)
+            _settle(ledger, state["clock_ms"], bank, float(i32(data, slot + _TIMERS)))
+            excess = float(i32(data, slot + _STATES) - 2 * objects)  # corpses less foundations
+            living = objects - abs(excess) / 2
             readings = (
-                i32(data, slot + _BANK),
-                i32(data, slot + _TYPES),
-                i32(data, slot + _STATES) - 2 * objects,
-                i32(data, slot + _CARRIED),
-                objects,
-                i32(data, slot + _POSITIONS),
-                i32(data, slot + _IDS),
+                bank,
+                float(i32(data, slot + _TYPES)),
+                ledger["income"],
+                living,
+                max(living - ledger["placed"], 0.0),
+                max(excess, 0.0),
+                ledger["losses"],
             )
             for gauge in range(len(readings)):
                 event = emit(state, events, Kind.GAUGE.value, player)
                 event["item"], event["value"] = gauge, readings[gauge]
     emit(state, events, Kind.SNAPSHOT.value, np.int64(0))
+
+
+@inner
+def _settle(ledger: Record, now_ms: int, bank: float, timers: float) -> None:
+    """Income is the change of the bank plus what was spent."""
+    seconds = (now_ms - ledger["read_ms"]) / 1000
+    if ledger["read_ms"] and seconds:
+        if not ledger["muddled"]:
+            # An order that the player cannot pay for is recorded too, so cap what it can add.
+            gathered = bank - ledger["bank"] + ledger["spent"]
+            gathered = min(max(gathered, 0.0), 2 * ledger["income"] * seconds + 40)
+            weight = seconds / (seconds + _INCOME_MEMORY_S)
+            ledger["income"] += weight * (gathered / seconds - ledger["income"])
+        ledger["losses"] *= _LOSS_MEMORY_S / (seconds + _LOSS_MEMORY_S)
+        ledger["losses"] += max(timers - ledger["timers"], 0.0)
+    ledger["read_ms"], ledger["bank"], ledger["timers"] = now_ms, bank, timers
+    ledger["spent"], ledger["muddled"] = 0, False
 
 
 @inner

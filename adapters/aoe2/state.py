@@ -11,6 +11,21 @@ MAX_SUBJECTS = 255  # the count is one byte; the game selects at most 60
 OWNER_SLOTS = 1 << 20  # ids wrap around here; a three-hour team game stays far below
 NEVER = 1 << 62
 
+# What a player's snapshots and commands add up to.
+LEDGER = np.dtype(
+    [
+        ("read_ms", "i8"),  # the time of the last snapshot, with its bank and timers
+        ("bank", "f8"),
+        ("timers", "f8"),
+        ("spent", "f8"),  # since then
+        ("muddled", "?"),  # by a trade or refund since then
+        ("placed", "f8"),  # buildings, all match
+        ("income", "f8"),
+        ("losses", "f8"),
+    ],
+    align=True,
+)
+
 _BY_PLAYER = (MAX_PLAYERS + 1,)
 STATE = np.dtype(
     [
@@ -41,6 +56,7 @@ STATE = np.dtype(
         ("age_ms", "i8", _BY_PLAYER),  # when the age under way will be reached
         ("age", "i8", _BY_PLAYER),
         ("gauges_lost", "?"),
+        ("ledgers", LEDGER, _BY_PLAYER),
         ("researched", "u1", (*_BY_PLAYER, IDS)),
         ("layouts", LAYOUT, (256,)),
         ("catalogue", ENTRY, (3, IDS)),

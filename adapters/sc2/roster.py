@@ -60,7 +60,7 @@ class Roster:
         replay = self._replay
         teams = list(dict.fromkeys(player.team_id for player in self.players.values()))
         names = [player.name for player in self.players.values()]
-        capabilities = {Capability.HISTORY, Capability.SELECTIONS}
+        capabilities = {Capability.HISTORY, Capability.PRODUCTION, Capability.SELECTIONS}
         caveats = []
         if gauges:
             capabilities.add(Capability.SNAPSHOTS)

@@ -1,0 +1,162 @@
+"""Folds events into the feature state, and reads a row after each action and snapshot.
+
+To add a feature group, write a module with its COLUMNS, STATE, ``update`` and ``read``, and name it
+here.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...adapters.events import Capability, Gauge, Kind, MatchInfo, Record, Records
+from ...kernel import inner, kernel
+from . import attention, gauges, pressure, production, sides, tally
+from .columns import Column
+
+# Raise this when a column keeps its name but changes its meaning: models fitted on the old
+# meaning are then refused, and cached rows are computed again.
+FEATURE_VERSION = 1
+
+# Column 0 is the game time in milliseconds.
+_ATTENTION = 1
+_PRESSURE = _ATTENTION + len(attention.COLUMNS)
+_PRODUCTION = _PRESSURE + len(pressure.COLUMNS)
+_GAUGES = _PRODUCTION + len(production.COLUMNS)
+ROW_WIDTH = _GAUGES + gauges.WIDTH
+
+_STATE = np.dtype(
+    [
+        ("row", "f4", (ROW_WIDTH,)),
+        ("has_history", "?"),
+        ("sides", sides.STATE),
+        ("attention", attention.STATE),
+        ("pressure", pressure.STATE),
+        ("production", production.STATE),
+        ("gauges", gauges.STATE),
+        ("tally", tally.STATE),
+    ],
+    align=True,
+)
+
+# What goes with a row: its time and Δ', and the event behind it.
+MOMENT = np.dtype(
+    [
+        ("game_ms", "i4"),
+        ("window", "i4"),
+        ("initiative", "f8"),
+        ("x", "f4"),
+        ("y", "f4"),
+        ("side", "i1"),  # NO_SIDE for a snapshot
+        ("player", "i1"),
+        ("kind", "u1"),
+        ("category", "u1"),
+        ("amount", "i4"),
+    ],
+    align=True,
+)
+
+
+def columns(game_gauges: Sequence[Gauge]) -> list[Column]:
+    """The columns of a row after the time. Any that remain of ROW_WIDTH are unused."""
+    fixed = (*attention.COLUMNS, *pressure.COLUMNS, *production.COLUMNS)
+    return [*fixed, *gauges.columns(game_gauges)]
+
+
+def column_names(game_gauges: Sequence[Gauge]) -> list[str]:
+    return ["game_ms", *(column.name for column in columns(game_gauges))]
+
+
+def new_state(info: MatchInfo, edges: Sequence[int] | None = None) -> Records:
+    """The state before the first event, in an array of one.
+
+    ``edges``, at most 37 times in milliseconds, replace the 200 s windows.
+    """
+    states = np.zeros(1, _STATE)
+    state = states[0]
+    state["has_history"] = Capability.HISTORY in info.capabilities
+    sides.start(state["sides"], info)
+    tally.start(state["tally"], edges)
+    gauges.start(state["gauges"], info.gauges)
+    return states
+
+
+@kernel
+def fold(
+    states: Records,
+    events: Records,
+    subjects: NDArray[np.int32],
+    at: int,
+    end: int,
+    rows: NDArray[np.float32],
+    moments: Records,
+    first: int,
+) -> tuple[int, int]:
+    """Fold ``events[at:end]`` into ``rows`` and ``moments[first:]``, which has as much room.
+
+    Stops early when the rows are full, or after an event that the caller must act on: a milestone,
+    or anything from a resignation on. Returns the next event's index and the number of rows, which
+    is negated bitwise in the second case.
+    """
+    state, count = states[0], 0
+    while at < end and count < len(rows):
+        event = events[at]
+        at += 1
+        if _absorb(state, event, subjects):
+            _read(state, event, rows[count], moments[first + count])
+            count += 1
+        elif event["kind"] >= Kind.RESIGN or event["kind"] == Kind.MILESTONE:
+            return at, ~count
+    return at, count
+
+
+@inner
+def _absorb(state: Record, event: Record, subjects: NDArray[np.int32]) -> bool:
+    """Update every group, and tell whether the event gets a row."""
+    kind, side = event["kind"], state["sides"]["of"][event["player"]]
+    _advance(state, np.int64(event["game_ms"]))
+    if kind == Kind.GAUGE:
+        gauges.update(state, event)
+    elif kind == Kind.SNAPSHOT:
+        gauges.read(state, state["row"][_GAUGES:], np.int64(event["game_ms"]))
+    elif side != sides.NO_SIDE:
+        production.update(state, event, subjects, side)
+        if kind <= Kind.OTHER:
+            depth = -1.0
+            if not math.isnan(event["x"]):
+                sides.locate(state["sides"], event)
+                depth = sides.depth(state["sides"], side, event)
+                attention.update(state, event, subjects, side, depth)
+            pressure.update(state, event, side, depth)
+    # A restored game has nothing to go on before its first snapshot.
+    return kind <= Kind.SNAPSHOT and (state["has_history"] or state["gauges"]["snapshots"] > 0)
+
+
+@inner
+def _advance(state: Record, game_ms: int) -> None:
+    counts = state["tally"]
+    while counts["second"] < game_ms // 1000:
+        tally.next_second(counts)
+        pressure.next_second(state)
+        production.next_second(state, counts["second"] * 1000)
+    while tally.bucket_is_over(counts, game_ms):
+        attention.close_bucket(state)
+        tally.next_bucket(counts)
+
+
+@inner
+def _read(state: Record, event: Record, out: NDArray[np.float32], moment: Record) -> None:
+    row = state["row"]
+    row[0] = event["game_ms"]
+    attention.read(state, row[_ATTENTION:])
+    pressure.read(state, row[_PRESSURE:])
+    production.read(state, row[_PRODUCTION:])
+    for column in range(ROW_WIDTH):
+        out[column] = row[column]
+    moment["game_ms"], moment["window"] = event["game_ms"], state["tally"]["bucket"]
+    moment["initiative"] = state["attention"]["initiative"]
+    moment["x"], moment["y"], moment["player"] = event["x"], event["y"], event["player"]
+    moment["side"] = state["sides"]["of"][event["player"]]
+    moment["kind"], moment["category"] = event["kind"], event["category"]
+    moment["amount"] = event["amount"]

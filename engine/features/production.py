@@ -1,0 +1,87 @@
+"""What each side orders: workers, economy, army and technology. An order is not an outcome."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...adapters.events import Capability, Category, Kind, Record
+from ...kernel import inner
+from .columns import RECENT, Column, lead
+
+_SIGNED = frozenset({Capability.HISTORY, Capability.PRODUCTION})
+COLUMNS = (
+    Column("worker_production", "economy", 1, _SIGNED),  # time not idle, where workers are made
+    Column("economy_upgrades", "economy", 1),
+    Column("bases", "economy", 1),
+    Column("research", "technology", 1),  # by cost, ages included
+    Column("milestones", "technology", 1),
+    Column("recent_spending", "economy", 1, _SIGNED),
+    Column("recent_army", "army", 1, _SIGNED),
+    Column("recent_upgrades", "technology", 1),
+)
+_BUSY, _UPGRADES, _BASES, _RESEARCH, _MILESTONES, _SPENDING, _ARMY, _MILITARY, _SUMS = range(9)
+_FLOORS = (250.0, 4.0, 3.0, 1000.0, 4.0, 600.0, 600.0, 600.0)
+_QUEUES = 32  # worker-making buildings per side; a new one replaces the longest idle
+
+STATE = np.dtype(
+    [
+        ("sums", "f8", (2, _SUMS)),
+        ("building", "i4", (2, _QUEUES)),
+        ("busy_until_ms", "i4", (2, _QUEUES)),
+    ],
+    align=True,
+)
+
+
+@inner
+def update(state: Record, event: Record, subjects: NDArray[np.int32], side: int) -> None:
+    own, kind, category = state["production"], event["kind"], event["category"]
+    share = 1 / state["sides"]["size"][side]
+    sums, cost = own["sums"][side], share * event["value"]
+    if kind == Kind.MILESTONE:
+        sums[_MILESTONES] += share
+    if not Kind.BUILD <= kind <= Kind.RESEARCH:
+        return
+    sums[_SPENDING] += cost
+    if kind == Kind.RESEARCH:
+        sums[_RESEARCH] += cost
+        sums[_UPGRADES] += share * event["amount"] * (category == Category.ECONOMY)
+        sums[_MILITARY] += cost * (category == Category.TECHNOLOGY)
+    elif kind == Kind.BUILD:
+        sums[_BASES] += share * (category == Category.BASE)
+    elif category == Category.ARMY or category == Category.COMPLEX:
+        sums[_ARMY] += cost
+    elif category == Category.WORKER and event["count"]:
+        for index in range(min(event["amount"], _QUEUES)):  # shared out among the selected
+            _queue(own, side, subjects[event["first"] + index % event["count"]], event)
+
+
+@inner
+def _queue(own: Record, side: int, building: int, event: Record) -> None:
+    until, slot = own["busy_until_ms"], 0
+    for other in range(_QUEUES):
+        if own["building"][side, other] == building:
+            slot = other
+            break
+        if until[side, other] < until[side, slot]:
+            slot = other
+    own["building"][side, slot] = building
+    until[side, slot] = max(until[side, slot], event["game_ms"]) + event["work_ms"]
+
+
+@inner
+def next_second(state: Record, game_ms: int) -> None:
+    own = state["production"]
+    for side in range(2):
+        busy = 0
+        for slot in range(_QUEUES):
+            busy += own["busy_until_ms"][side, slot] >= game_ms
+        own["sums"][side, _BUSY] += busy / state["sides"]["size"][side]
+        for index in range(_SPENDING, _SUMS):
+            own["sums"][side, index] *= RECENT
+
+
+@inner
+def read(state: Record, row: NDArray[np.float32]) -> None:
+    sums = state["production"]["sums"]
+    for index in range(_SUMS):
+        row[index] = lead(sums[0, index], sums[1, index], _FLOORS[index])
