@@ -118,6 +118,7 @@ def _match_info(version: Version, world: World, settings: Settings) -> MatchInfo
     offered = {
         Capability.HISTORY: world.start_ms == 0,
         Capability.SNAPSHOTS: version.definitive,
+        Capability.PRODUCTION: version.save >= _FIRST_SAVE_WITH_SIGNED_QUEUES,
     }
     irregular = {
         "cheats": world.cheats,
