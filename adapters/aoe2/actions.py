@@ -6,14 +6,13 @@ from numpy.typing import NDArray
 from ...kernel import inner
 from ..events import MAX_PLAYERS, UNKNOWN, Category, Kind, Record, Records
 from .catalogue import BUILDINGS, FEUDAL_AGE, IDS, TECHNOLOGIES, UNITS
-from .layouts import POSTGAME, RESIGN, UNQUEUE, Style
+from .layouts import POSTGAME, RESIGN, SHORT_WALL, UNQUEUE, Style
 from .snapshots import book
 from .state import NEVER, OWNER_SLOTS, emit
 from .words import f32, i32, u8, u16
 
 _SAME_SUBJECTS = 255
 _MAX_COORDINATE = 1024  # the largest map has 480 tiles to a side
-_SHORT_WALL = 16  # the fixed part before HD, which has one byte per coordinate
 
 
 @inner
@@ -50,7 +49,7 @@ def read_action(
         state["size"] -= 1
         return
     state["subjects_size"] += event["count"]
-    _read_fields(state, event, layout, data, at, first)
+    _read_fields(state, event, layout, data, at)
     book(state, event)
 
 
@@ -99,8 +98,6 @@ def _find_subjects(layout: Record, data: bytes, at: int, length: int, count: int
     if layout["size"] and not (layout["x"] or layout["target"]):
         fields_end = 1 + max(np.int64(layout["size"]), np.int64(layout["amount"]))
     first = length - 4 * count
-    if layout["style"] == Style.WALL and first <= _SHORT_WALL:
-        return first if first == _SHORT_WALL else -1
     if layout["style"] == Style.PADDED and count:
         while first - 4 >= fields_end and i32(data, at + first + 4 * count - 4) == 0:
             first -= 4
@@ -144,9 +141,7 @@ def _attribute(state: Record, event: Record, subjects: NDArray[np.int32]) -> Non
 
 
 @inner
-def _read_fields(
-    state: Record, event: Record, layout: Record, data: bytes, at: int, fixed: int
-) -> None:
+def _read_fields(state: Record, event: Record, layout: Record, data: bytes, at: int) -> None:
     if layout["y"]:
         x, y = f32(data, at + layout["x"]), f32(data, at + layout["y"])
         if 0 <= x < _MAX_COORDINATE and 0 <= y < _MAX_COORDINATE and x + y > 0:
@@ -159,7 +154,7 @@ def _read_fields(
         if u8(data, at + layout["item"]) == UNQUEUE:
             event["kind"] = Kind.CANCEL
     elif layout["style"] == Style.WALL:
-        _read_wall(event, layout, data, at, fixed <= _SHORT_WALL)
+        _read_wall(event, layout, data, at, layout["subjects"] == SHORT_WALL)
     elif layout["item"]:
         event["item"] = u16(data, at + layout["item"])
     if event["item"] != UNKNOWN:

@@ -11,7 +11,7 @@ from ..events import EVENT, UNKNOWN, Batch, Capability, Kind, MatchInfo
 from . import records
 from .catalogue import AGES, catalogue
 from .header import MAX_HEADER_BYTES, Header, read_header
-from .layouts import MOVE, ORDER, QUEUE, Generation, Style, generation_of, layouts
+from .layouts import MOVE, ORDER, QUEUE, Generation, Style, layouts
 from .postgame import END_MARKER, read_ratings
 from .records import NEED_DATA, read_records
 from .snapshots import GAUGES
@@ -144,11 +144,10 @@ class Aoe2Decoder:
         return end
 
     def _start(self, header: Header) -> None:
-        info, state = header.info, self._state
-        generation = generation_of(header.definitive, header.save, header.build)
+        info, generation, state = header.info, header.generation, self._state
         state["layouts"] = layouts(generation)
         state["catalogue"] = catalogue()
-        state["definitive"] = header.definitive
+        state["definitive"] = generation >= Generation.EARLY
         state["clock_ms"] = info.start_ms
         state["next_age_ms"] = state["age_ms"] = NEVER
         state["owners"][header.object_ids % OWNER_SLOTS] = header.object_owners + 1

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ...errors import DamagedRecording, RecordingError, UnreadableBuild
 from ..events import MAX_PLAYERS, Capability, MatchInfo, Player
+from .layouts import Generation
 from .lobby import read_lobby
 from .settings import Settings, Slot, readable
 from .world import Missing, World, read_world
@@ -23,6 +24,7 @@ MAX_INFLATED_BYTES = 128 << 20
 _SIGNATURE = re.compile(rb"(VER|MCP) \d\.[\dA-Z]\x00")
 _FIRST_HD_SAVE, _FIRST_DE_SAVE, _FIRST_SAVE_WITH_BUILD = 12.0, 12.97, 25.22
 _FIRST_SAVE_WITH_SIGNED_QUEUES = 12.5  # HD 5.8; earlier queue commands name no player
+_FIRST_WHOLE_SAVE, _FIRST_SIZED_BUILD = 37, 71094
 _PLAUSIBLE_DATES = range(1_546_300_800, 4_102_444_800)  # 2019 to 2099
 _HIGH_RESOURCES = 2500  # a player's stock: "standard" is 700, "medium" 1,700 and "high" 3,500
 _SIMULATED = b"simulat"  # how the GUID of a match that this project made up starts
@@ -31,9 +33,7 @@ _ROTATION = -45  # the game shows (0, 0) in the left corner, and x rising to the
 
 class Header(NamedTuple):
     info: MatchInfo  # without gauges and milestones
-    definitive: bool
-    save: float
-    build: int | None
+    generation: Generation
     slots: tuple[int, ...]  # the player number of each lobby slot; co-op partners share one
     object_ids: NDArray[np.int32]
     object_owners: NDArray[np.int8]  # 0 is Gaia
@@ -48,6 +48,13 @@ class Version(NamedTuple):
     @property
     def definitive(self) -> bool:
         return self.edition == "DE"
+
+    @property
+    def generation(self) -> Generation:
+        if not self.definitive:
+            return Generation.HD if self.edition == "HD" else Generation.CLASSIC
+        sized = self.save >= _FIRST_WHOLE_SAVE or (self.build or 0) >= _FIRST_SIZED_BUILD
+        return Generation.SIZED if sized else Generation.EARLY
 
     def __str__(self) -> str:
         return f"{self.edition}, save {self.save}" + (f", build {self.build}" if self.build else "")
@@ -71,7 +78,7 @@ def read_header(deflated: bytes) -> Header:
     seated = set(settings.numbers) == set(world.players) and len(settings.numbers) <= MAX_PLAYERS
     slots = settings.numbers if seated else tuple(world.players)
     ids, owners, _ = world.objects
-    return Header(info, version.definitive, version.save, version.build, slots, ids, owners)
+    return Header(info, version.generation, slots, ids, owners)
 
 
 def _inflate(deflated: bytes) -> bytes:

@@ -105,7 +105,7 @@ def _mark(block: NDArray[np.uint8], marks: NDArray[np.uint8]) -> None:
 def _is_object(block: NDArray[np.uint8], i: int) -> bool:
     kind = block[i]
     flags = block[i + _FLAGS] | block[i + _FLAGS + 1] | block[i + _FLAGS + 2]
-    typed = 0 < (block[i + _TYPE] | block[i + _TYPE + 1]) and block[i + _TYPE + 1] < 0x80
+    typed = (block[i + _TYPE] | block[i + _TYPE + 1]) > 0 and block[i + _TYPE + 1] < 0x80
     known = kind == 10 or kind == 20 or kind == 30 or kind == 70 or kind == _BUILDING
     sane = block[i + _HIT_POINTS + 3] != 0xFF and flags <= 1 and block[i + _ID + 3] == 0
     return known and typed and sane

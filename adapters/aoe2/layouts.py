@@ -1,4 +1,4 @@
-"""Where each action keeps its fields, in three generations of the format.
+"""Where each action keeps its fields, in four generations of the format.
 
 Offsets count from the action's id byte, and 0 means that there is no such field. Patches lengthen
 the fixed part of an action but leave its leading fields in place, so fields are read from the
@@ -14,14 +14,15 @@ import numpy as np
 from ..events import Kind, Records
 
 ORDER, MOVE, RESIGN, CHAPTER, QUEUE, POSTGAME = 0, 3, 11, 32, 129, 255
-_FIRST_SIZED_BUILD, _FIRST_WHOLLY_SIZED_SAVE = 71094, 37
 UNQUEUE = 4  # the special order that takes an item out of a production queue
+SHORT_WALL = 16  # the fixed part of a wall before HD, which has one byte per coordinate
 
 
 class Generation(IntEnum):
-    CLASSIC = 0  # The Conquerors, UserPatch and HD
-    EARLY = 1  # Definitive Edition before build 71094
-    SIZED = 2  # from then on, every action starts with id, lobby slot and length
+    CLASSIC = 0  # The Conquerors and UserPatch
+    HD = 1
+    EARLY = 2  # Definitive Edition before build 71094
+    SIZED = 3  # from then on, every action starts with id, lobby slot and length
 
 
 class Style(IntEnum):
@@ -133,23 +134,28 @@ _EARLY = {
     196: Layout(player=1),
 }
 
-_CLASSIC = _EARLY | {
-    33: Layout(kind=Kind.ATTACK, size=1, subjects=84, x=4, y=44),
-    101: Layout(kind=Kind.RESEARCH, player=8, subjects=4, item=10),
+# Before the Definitive Edition, stray bytes may follow the subjects, so they are read from the front.
+_SUBJECTS_AT = {
+    2: (1,),
+    3: (18,),
+    8: (19, 20, 23, 110, 112),
+    10: (QUEUE,),
+    12: (107,),
+    20: (ORDER, 2, MOVE, 105, 111, 120),
+    24: (102, 117),
+    84: (21, 33),
 }
-
-
-def generation_of(definitive: bool, save: float, build: int | None) -> Generation:
-    if not definitive:
-        return Generation.CLASSIC
-    sized = save >= _FIRST_WHOLLY_SIZED_SAVE or (build or 0) >= _FIRST_SIZED_BUILD
-    return Generation.SIZED if sized else Generation.EARLY
+_HD = _EARLY | {
+    101: _EARLY[101]._replace(item=10),
+    **{a: _EARLY[a]._replace(subjects=at) for at, actions in _SUBJECTS_AT.items() for a in actions},
+}
+_CLASSIC = _HD | {105: _HD[105]._replace(subjects=SHORT_WALL)}
 
 
 @cache
 def layouts(generation: Generation) -> Records:
     """A layout for each of the 256 action ids."""
     table = np.zeros(256, LAYOUT)
-    for action, layout in (_SILENT | (_CLASSIC, _EARLY, _SIZED)[generation]).items():
+    for action, layout in (_SILENT | (_CLASSIC, _HD, _EARLY, _SIZED)[generation]).items():
         table[action] = layout._replace(player=1) if generation is Generation.SIZED else layout
     return table
