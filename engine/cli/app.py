@@ -10,7 +10,7 @@ from ... import __version__
 from ...errors import InitiativeError
 from . import bench, doctor, inspect, predict, report, serve, skill, study_initiative, study_skill
 from . import train as training
-from .terminal import printable
+from .terminal import complain
 
 app = typer.Typer(
     help="Live win probability for real-time strategy games.",
@@ -44,13 +44,16 @@ def _options(
 
 def main() -> None:
     """Run a command, and turn a user's mistake into one line and a non-zero exit."""
+    # A pipe on Windows has a narrow encoding, and players' names have none.
+    sys.stdout.reconfigure(errors="replace")  # pyright: ignore[reportAttributeAccessIssue]
     log = logging.getLogger("initiative")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     try:
         app(prog_name="initiative")
     except InitiativeError as error:
-        sys.exit(f"initiative: {printable(str(error))}")
+        complain(str(error))
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"initiative: {printable(where)}{error.strerror or error}")
+        complain(f"{where}{error.strerror or error}")
+    sys.exit(1)  # on success the app itself exits

@@ -1,6 +1,7 @@
 """Printing for people: data to standard output, progress to standard error."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -13,6 +14,11 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 def printable(text: str) -> str:
     """``text`` without anything that could steer a terminal."""
     return _UNPRINTABLE.sub("?", text)
+
+
+def complain(message: str) -> None:
+    """The one line that a user's mistake gets."""
+    print(f"initiative: {printable(message)}", file=sys.stderr)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:

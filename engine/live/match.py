@@ -32,7 +32,7 @@ class Match:
         self.model = model
         self._start = b""
         self._error: InitiativeError | None = None
-        self._cards: list[tuple[int, MatchCard]] = []
+        self.cards: list[tuple[int, MatchCard]] = []  # each with the time from which it holds
         self._rows = np.empty((_BLOCK_ROWS, ROW_WIDTH), np.float32)
         self._playing: Decoder | None = None  # the decoder, from the header to the end
 
@@ -53,7 +53,7 @@ class Match:
 
     def card(self, game_ms: int | None = None) -> MatchCard | None:
         """The ``match`` message as it stood at ``game_ms``, or the latest."""
-        known = [card for since, card in self._cards if game_ms is None or since <= game_ms]
+        known = [card for since, card in self.cards if game_ms is None or since <= game_ms]
         return known[-1] if known else None
 
     def feed(self, chunk: bytes) -> None:
@@ -131,7 +131,7 @@ class Match:
     def _use(self, info: MatchInfo, model: Model, since_ms: int, *caveats: str) -> None:
         self.model = model
         self._scorer = Scorer(model, column_names(info.gauges), info.start_ms)
-        self._cards.append((since_ms, _card(info, model, caveats)))
+        self.cards.append((since_ms, _card(info, model, caveats)))
 
     def _act_on(self, event: Record) -> bool:
         """Handle one of the rare events, and tell whether it ends the match."""

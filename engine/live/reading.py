@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...adapters.sources import Recording, one_recording
-from ...errors import InitiativeError, Withheld
+from ...errors import InitiativeError, RecordingError, Withheld
 from ...models.model import Model
 from .match import Match
 
@@ -40,6 +40,8 @@ def naming(recording: Recording) -> Iterator[None]:
     """Put the recording's name in front of any error."""
     try:
         yield
+    except OSError as error:
+        raise RecordingError(f"{recording}: {error.strerror or error}") from None
     except InitiativeError as error:
         if len(error.args) == 1:
             error.args = (f"{recording}: {error}",)
