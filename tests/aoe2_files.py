@@ -10,6 +10,7 @@ import numpy as np
 from support import recording, table
 
 from initiative.adapters.aoe2.decoder import Aoe2Decoder
+from initiative.adapters.aoe2.header import read_header
 from initiative.adapters.events import EVENT, Kind
 
 CHECKSUM, ACTION, TICK, CAMERA, CHAT = range(5)
@@ -48,7 +49,9 @@ class Decoded(NamedTuple):
 
     def without_snapshots(self):
         kept = ~np.isin(self.events["kind"], (Kind.GAUGE, Kind.SNAPSHOT, Kind.GAUGES_LOST))
-        return Decoded(self.decoder, self.events[kept], [self.subjects[i] for i in kept.nonzero()[0]])
+        return Decoded(
+            self.decoder, self.events[kept], [self.subjects[i] for i in kept.nonzero()[0]]
+        )
 
 
 def decode(*chunks, cameras=False):
@@ -74,6 +77,10 @@ def random_chunks(data, seed, count=300):
     return [data[start:end] for start, end in pairwise([0, *cuts, len(data)])]
 
 
+def header_of(data):
+    return read_header(data[8 : int.from_bytes(data[:4], "little")])
+
+
 def body_start(data, definitive=True):
     return unpack_from("<I", data)[0] + (32 if definitive else 28)
 
@@ -84,7 +91,9 @@ def walk(data, definitive=True):
     while at < len(data):
         operation, word, text = unpack_from("<3I", data[at : at + 12].ljust(12, b"\0"))
         lengths = (360 if definitive else 28, 12 + word, 8, 16, 12 + text, 8)
-        end = at + lengths[operation] if operation < 6 else len(data) if operation == 6 else operation
+        end = (
+            at + lengths[operation] if operation < 6 else len(data) if operation == 6 else operation
+        )
         yield operation if operation < 6 else None, data[at:end]
         at = end
 

@@ -9,7 +9,7 @@ from collections import Counter
 
 import mgz
 import pytest
-from aoe2_files import ACTION, ROWS, body_start, decode, real, walk
+from aoe2_files import ACTION, ROWS, body_start, decode, header_of, real, walk
 from mgz import fast
 from mgz.fast import header as fast_header
 from mgz.header.de import de as lobby_block
@@ -17,7 +17,6 @@ from mgz.reference import get_dataset
 from mgz.util import Version
 from support import needs_data
 
-from initiative.adapters.aoe2.header import read_header
 from initiative.adapters.aoe2.layouts import Generation, Style, layouts
 from initiative.adapters.aoe2.settings import COLOURS
 
@@ -26,16 +25,25 @@ pytestmark = needs_data
 SPREAD = ["13.07", "20.16", "26.18", "37.0", "50.7", "64.3", "68.0", "formats/hd-4.6-duel"]
 # mgz fails on the headers of these.
 UNREAD = ["formats/against-ai-unusual-header", "formats/header-only", "formats/operation-5-in-body"]
-FILES = [name for name in ROWS if name not in UNREAD] if os.environ.get("INITIATIVE_ALL_FILES") else SPREAD
-ORDER, MOVE, WAYPOINT, ATTACK_MOVE, TRANSFORM, UNGARRISON, FLARE, SPECIAL = 0, 3, 16, 33, 41, 111, 115, 117
+FILES = (
+    [name for name in ROWS if name not in UNREAD]
+    if os.environ.get("INITIATIVE_ALL_FILES")
+    else SPREAD
+)
+ORDER, MOVE, WAYPOINT, ATTACK_MOVE, TRANSFORM, UNGARRISON, FLARE, SPECIAL = (
+    0,
+    3,
+    16,
+    33,
+    41,
+    111,
+    115,
+    117,
+)
 
 
 def save_of(name):
     return float(ROWS[name]["save"] if "/" in name else name)
-
-
-def header_of(data):
-    return read_header(data[8 : int.from_bytes(data[:4], "little")])
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -66,7 +74,9 @@ def test_civilisations_colours_and_match_id(name):
         theirs = [(state.civilization, state.player_color) for state in states]
         _, names = get_dataset(Version.HD, None)
     elif save_of(name) >= 67:
-        theirs = [(9, 3), (26, 0)] if save_of(name) == 68 else [(49, 5), (51, 6), (13, 7)]  # past mgz
+        theirs = (
+            [(9, 3), (26, 0)] if save_of(name) == 68 else [(49, 5), (51, 6), (13, 7)]
+        )  # past mgz
         _, names = get_dataset(Version.DE, None)
     else:
         inflated = fast_header.decompress(io.BytesIO(data))

@@ -14,9 +14,9 @@ from mgz.header.scenario import scenario
 from mgz.util import Version
 
 from .settings import COLOURS, Names, Settings, Slot, names
-from .world import World
+from .world import FAR, World
 
-# The block opens with its version, from 1.22 in The Conquerors to 1.26 in HD, after eight fixed bytes.
+# Eight fixed bytes, then the version: from 1.22 in The Conquerors to 1.26 in HD.
 _SCENARIO = re.compile(rb"\xff{4}(?=\x00{4}..[\x9a-\xa6]\x3f)", re.DOTALL)
 _MAX_SCENARIO_BYTES = 4 << 20
 _CUSTOM_MAP = 44
@@ -48,7 +48,8 @@ def read_classic(header: bytes, world: World, *, hd: bool) -> Settings:
 
 
 def _scenario_block(header: bytes, world: World, hd: bool) -> Any:
-    mark = _SCENARIO.search(header, world.players[len(world.players)].at)
+    last_state = world.players[len(world.players)].at
+    mark = _SCENARIO.search(header, last_state, last_state + FAR)
     if not mark:
         return None
     version, save = (Version.HD, 12.36) if hd else (Version.AOC10C, 11.76)

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from ...kernel import inner, kernel
 from ..events import MAX_PLAYERS
 
-MAX_OBJECTS = 1 << 19  # the largest map has 230,400 tiles
+_MAX_OBJECTS = 1 << 19  # the largest map has 230,400 tiles
+_MAX_TABLES = 1 << 16  # there are nine at most, and others by chance
 
 # An object record starts: class, owner, u16 type, u16 sprite, i32 garrison, f32 hit points, state,
 # three flags, i32 id, facet, f32 x, f32 y. Every edition agrees on that much.
@@ -31,7 +32,7 @@ class Objects(NamedTuple):
 
 def find_landmarks(header: bytes) -> tuple[list[int], NDArray[np.int32]]:
     """The offsets of what may be a player's resource table, and of what may be an object."""
-    states, objects = np.empty(4096, np.int32), np.empty(MAX_OBJECTS, np.int32)
+    states, objects = np.empty(_MAX_TABLES, np.int32), np.empty(_MAX_OBJECTS, np.int32)
     marks = np.empty(_BLOCK, np.uint8)
     data = np.frombuffer(header, np.uint8)
     state_count, object_count = _scan(data, marks, marks.view(np.uint64), states, objects)

@@ -134,7 +134,7 @@ _EARLY = {
     196: Layout(player=1),
 }
 
-# Before the Definitive Edition, stray bytes may follow the subjects, so they are read from the front.
+# Before the Definitive Edition, stray bytes may follow the subjects: read them from the front.
 _SUBJECTS_AT = {
     2: (1,),
     3: (18,),

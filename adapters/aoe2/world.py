@@ -7,10 +7,10 @@ import re
 import struct
 from typing import NamedTuple
 
-from ..events import MAX_PLAYERS
+from ..events import MAX_GAME_MS, MAX_PLAYERS
 from .landmarks import Objects, find_landmarks, read_objects
 
-MAX_START_MS = 24 * 3_600_000
+FAR = 16 << 20  # the longest stretch to search with a pattern; real ones stay below 2 MB
 
 _FIRST_TURN_MS = 2000  # older editions write the header once the first turn has run
 _NEAR = 1024  # how far a patch may move a field from its landmark
@@ -67,7 +67,7 @@ def read_world(header: bytes) -> World:
         number: _state(header, tables[number], number, count) for number in range(1, count + 1)
     }
     start_ms = _restore_ms(header, tables[0]) or (time_ms if time_ms > _FIRST_TURN_MS else 0)
-    if start_ms > MAX_START_MS:
+    if start_ms > MAX_GAME_MS:
         raise Missing("the clock")
     return World(start_ms, speed, cheats, seeds, size, players, objects, clock_at)
 
@@ -85,7 +85,7 @@ def _tables_from_gaia(header: bytes, found: list[int]) -> list[int]:
 
 
 def _find_clock(header: bytes, start: int, end: int, players: int) -> int:
-    for mark in _CLOCK_MARK.finditer(header, start + _CLOCK_MARK_AT, end):
+    for mark in _CLOCK_MARK.finditer(header, start + _CLOCK_MARK_AT, min(end, start + FAR)):
         at = mark.start() - _CLOCK_MARK_AT
         _, speed, _, count, _ = _CLOCK.unpack_from(header, at)
         if 0.25 <= speed <= 16 and count == players + 1:
