@@ -1,1 +1,3 @@
 """The websocket, the HTTP feeds and the pages."""
+
+DEFAULT_PORT = 7341

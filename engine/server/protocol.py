@@ -1,7 +1,7 @@
 """What the pages and the server say to each other beside the match's own messages.
 
-Every viewer of ``/ws`` also gets ``Clock`` and ``Scene``. A connection to ``/ws/desk`` gets all of
-that and ``Desk``, and may send commands. Each command is answered by one ``Reply``.
+Every viewer of ``/ws`` also gets ``Scene``, and the ``Clock`` of ``live.channel``. A connection to
+``/ws/desk`` gets all of that and ``Desk``, and may send commands. Each gets one ``Reply``.
 """
 
 from typing import Annotated, Literal
@@ -9,12 +9,13 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
+from ...adapters.events import MAX_GAME_MS
 from ..messages import Message
 
 MAX_COMMAND_BYTES = 64 * 1024
-MAX_GAME_MS = 100 * 3_600_000
+MAX_TEXT = 200
 
-Text = Annotated[str, Meta(max_length=200)]
+Text = Annotated[str, Meta(max_length=MAX_TEXT)]
 Css = Annotated[str, Meta(max_length=20_000)]
 Points = Annotated[int, Meta(ge=0, le=99)]
 SideIndex = Annotated[int, Meta(ge=0, le=1)]
@@ -22,22 +23,13 @@ FilePath = Annotated[str, Meta(max_length=4096, pattern=r"^[^\x00]*$")]
 Source = Literal["live", "replay"]
 
 
-class Clock(Message, tag="clock"):
-    """The on-air time, sent when it jumps, starts or stops, and once a second while it runs.
-
-    Show ``game_ms + rate * elapsed_ms``, for at most two seconds after the message.
-    """
-
-    game_ms: int
-    rate: float  # game seconds per real second; 0 while the clock stands
-
-
 class Scene(Message, tag="scene"):
     """How the caster wants the overlay. It is saved, and shared by all pages."""
 
     visible: bool = True
     swapped: bool = False  # side 1 is drawn on the left
-    names: dict[str, str] = {}  # a name in the recording -> the name to show
+    # From a player's name, or a team's joined by ", ", to the name to show.
+    names: dict[str, str] = msgspec.field(default_factory=dict)
     score: tuple[Points, Points] = (0, 0)  # by side; it follows the players into the next match
     show_score: bool = False
     title: Text = ""  # such as "Grand final, best of 7"

@@ -1,0 +1,229 @@
+"""The server as its users meet it: ``python bench/serving.py [RECORDING]``.
+
+Each row comes from a real ``initiative live`` process, whose messages are checked against those of
+a ``Match`` that was fed the same bytes here.
+"""
+
+import json
+import os
+import random
+import selectors
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+import numpy as np
+from serving_rig import PATIENCE, Rig, append, arrivals, live, until
+
+from initiative import Match
+from initiative.adapters.pace import paced
+from initiative.adapters.sources import one_recording
+from initiative.engine.cli.terminal import print_table
+from initiative.engine.messages import encode
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT / "tests"))
+from builder import build  # noqa: E402
+
+Row = dict[str, Any]
+
+HEAD = ("--clock", "head")
+REAL_TICKS = 50  # per game second, which gives a built file the size of a real one
+WATCH_SECONDS = 20
+
+
+def row(work: str, ours: float, target: float, unit: str, **more: object) -> Row:
+    figures = {"ours": f"{ours:.3g} {unit}".strip(), "target": f"{target:g} {unit}".strip()}
+    return {"work": work, **figures, "met": bool(ours <= target), **more}
+
+
+def steps(recording: bytes, every: float) -> Iterator[tuple[bytes, bytes]]:
+    """Pieces of the recording, each with the last prediction that it completes, encoded."""
+    match, pending, count = Match(), b"", 0
+    for _, piece in paced(recording, every):
+        match.feed(piece)
+        pending += piece
+        if match.info and not match.result and len(match.timeline) > count:
+            count = len(match.timeline)
+            yield pending, encode(match.timeline.prediction(count - 1))
+            pending = b""
+
+
+def _latencies(rig: Rig, path: Path, recording: bytes, readers: int, count: int) -> list[float]:
+    """Milliseconds from each append until each reader has its prediction."""
+    (first, _), *rest = list(steps(recording, 0.5))[: count + 1]
+    append(path, first)
+    until(client := rig.client(), "prediction")
+    client.close()
+    rng, delays = random.Random(0), []
+    with selectors.DefaultSelector() as viewers:
+        for viewer in (rig.bare_viewer() for _ in range(readers)):
+            viewers.register(viewer, selectors.EVENT_READ, viewer)
+        arrivals(viewers, b'"type":"scene"')
+        for piece, prediction in rest:
+            time.sleep(rng.uniform(0.005, 0.015))  # out of step with the server's polling
+            start = time.perf_counter()
+            append(path, piece)
+            delays += [(arrival - start) * 1000 for arrival in arrivals(viewers, prediction)]
+    return delays
+
+
+def one_viewer(folder: Path, recording: bytes) -> Iterator[Row]:
+    with live(folder, *HEAD) as rig:
+        delays = _latencies(rig, folder / "rec.aoe2record", recording, 1, 1000)
+    p50, p99 = np.percentile(delays, [50, 99])
+    yield row("Append to client, p50", p50, 5, "ms", latencies_ms=delays)
+    yield row("Append to client, p99", p99, 20, "ms")
+
+
+def many_viewers(folder: Path, recording: bytes) -> Iterator[Row]:
+    with live(folder, *HEAD) as rig:
+        until(rig.client(), "status", reason="Waiting for a match.")
+        for _ in range(50):
+            rig.bare_viewer(reads=False)
+        delays = _latencies(rig, folder / "rec.aoe2record", recording, 450, 700)
+        work = "500 viewers, 50 never reading"
+        p99 = float(np.percentile(delays, 99))
+        yield row(f"{work}: p99", p99, 50, "ms", latencies_ms=delays[::101])
+        yield row(f"{work}: memory", rig.megabytes(), 200, "MB")
+
+
+def _load(rig: Rig, work: Callable[[], object]) -> float:
+    """The percentage of a core that the server takes meanwhile."""
+    cpu, start = rig.cpu_seconds(), time.monotonic()
+    work()
+    return 100 * (rig.cpu_seconds() - cpu) / (time.monotonic() - start)
+
+
+def following(folder: Path, recording: bytes) -> Iterator[Row]:
+    pieces = [piece for due, piece in paced(recording, 1.0)]
+    middle = len(pieces) // 2
+    for clock in ("air", "head"):
+        path = folder / clock / "rec.aoe2record"
+        path.parent.mkdir()
+        append(path, b"".join(pieces[:middle]))
+
+        def play(path: Path = path) -> None:
+            for piece in pieces[middle : middle + WATCH_SECONDS]:
+                append(path, piece)
+                time.sleep(1)
+
+        with live(path.parent, "--clock", clock) as rig:
+            viewer, desk = rig.client(), rig.client("/ws/desk")
+            head_ms = sum(map(until(desk, "desk", loaded=True).get, ("game_ms", "lag_ms")))
+            if clock == "air":
+                desk.send(json.dumps({"type": "seek", "to": head_ms - 5000}))
+            yield row(f"Following at game speed, {clock} clock", _load(rig, play), 3, "% of a core")
+            assert until(rig.client(), "prediction")["game_ms"] > head_ms
+            assert until(viewer, "prediction")
+            if clock == "head":
+                yield row("Following at game speed: memory", rig.megabytes(), 200, "MB")
+
+
+def waiting(folder: Path, recording: bytes) -> Iterator[Row]:
+    for number in range(5000):
+        (old := folder / f"MP Replay ({number}).aoe2record").write_bytes(recording[:100])
+        os.utime(old, (time.time() - 3600 - number,) * 2)
+    with live(folder) as rig:
+        until(viewer := rig.client(), "status", reason="Waiting for a match.")
+        time.sleep(3)
+        load = _load(rig, lambda: time.sleep(WATCH_SECONDS))
+        append(folder / "rec.aoe2record", recording[:-5000])
+        until(viewer, "match")
+        yield row("Waiting on 5,000 recordings", load, 1, "% of a core")
+
+
+def in_a_row(folder: Path, _: bytes) -> Iterator[Row]:
+    path, samples = folder / "rec.aoe2record", []
+    with live(path, *HEAD) as rig:
+        viewer = rig.client()
+        for number in range(200):
+            recording = build(seed=number, seconds=240, winner=number % 2)
+            append(path, recording[:-5000])
+            until(viewer, "match")
+            append(path, recording[-5000:])
+            assert until(viewer, "result")["winner"] == number % 2
+            path.rename(folder / f"{number}.aoe2record")
+            samples.append((rig.megabytes(), rig.handles(), rig.process.num_threads()))
+    growth = np.median(samples[-20:], axis=0) - np.median(samples[40:60], axis=0)
+    work = "200 matches in a row, growth after the 50th"
+    yield row(f"{work}: memory", growth[0], 2, "MB")
+    yield row(f"{work}: handles", growth[1], 0, "")
+
+
+def starting(folder: Path, recording: bytes) -> Iterator[Row]:
+    append(folder / "rec.aoe2record", recording[:-5000])
+    firsts, curves, histories = [], [], []
+    for _ in range(5):
+        start = time.perf_counter()
+        with live(folder, *HEAD) as rig:
+            until(viewer := rig.client(), "status")
+            firsts.append(time.perf_counter() - start)
+            histories.append(until(viewer, "history"))
+            curves.append(time.perf_counter() - start)
+    assert histories[0]["win"] and all(history == histories[0] for history in histories)
+    yield row("Start to first message", float(np.median(firsts)), 1.5, "s")
+    yield row("Restart mid-match to the same curve", float(np.median(curves)), 3, "s")
+
+
+def _longest_wait(rig: Rig, work: Callable[[], object]) -> float:
+    """The slowest of a viewer's pings meanwhile, in milliseconds."""
+    viewer, worker, waits = rig.client(), Thread(target=work), []
+    worker.start()
+    while not waits or worker.is_alive():
+        start = time.perf_counter()
+        assert viewer.ping().wait(PATIENCE)
+        waits.append(time.perf_counter() - start)
+        time.sleep(0.002)
+    return 1000 * max(waits)
+
+
+def never_stalling(folder: Path, _: bytes) -> Iterator[Row]:
+    path, recording = folder / "rec.aoe2record", build(seconds=18_000, ticks_per_second=20)
+    append(path, recording[:100_000])
+    with live(folder, *HEAD, "--learn") as rig:
+        until(desk := rig.client("/ws/desk"), "prediction")
+        answers = []
+
+        def catch_up() -> None:
+            append(path, recording[100_000:])
+            answers.append(until(desk, "result")["game_ms"] == 18_000_000)
+
+        def seek() -> None:
+            for to in random.Random(0).sample(range(18_000_000), 50):
+                desk.send(json.dumps({"type": "seek", "to": to}))
+                answers.append(0 <= to - until(desk, "history")["game_ms"][-1] < 60_000)
+                until(desk, "reply")
+
+        def learn() -> None:
+            answers.append(bool(learners := rig.process.children()))
+            while learners and rig.process.children():
+                time.sleep(0.05)
+
+        for work, name in ((catch_up, "a catch-up"), (seek, "seeks"), (learn, "--learn")):
+            wait = _longest_wait(rig, work)
+            yield row(f"Longest wait of a viewer during {name}, five-hour match", wait, 50, "ms")
+        assert len(answers) == 52 and all(answers)
+
+
+PARTS = (one_viewer, many_viewers, following, waiting, in_a_row, starting, never_stalling)
+
+
+def measure(path: Path | None = None) -> list[Row]:
+    """Rows with ``work``, ``ours``, ``target`` and ``met``; two also have ``latencies_ms``."""
+    recording = one_recording(path).read() if path else build(seed=7, ticks_per_second=REAL_TICKS)
+    rows = []
+    for part in PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            rows += part(Path(folder), recording)
+    return rows
+
+
+if __name__ == "__main__":
+    columns = ("work", "ours", "target", "met")
+    measured = measure(*map(Path, sys.argv[1:2]))
+    print_table(columns, ([found[name] for name in columns] for found in measured))

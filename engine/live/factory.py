@@ -1,0 +1,35 @@
+"""Makes matches, once the kernels have loaded in the background."""
+
+import asyncio
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ...models.model import Model
+    from .match import Match
+
+
+class MatchFactory:
+    """Numba is imported here and not before, so that the socket is up first."""
+
+    def __init__(self, model_path: Path | None = None) -> None:
+        self.ready = asyncio.Event()
+        self._model_path = model_path
+        self._model: Model | None = None
+
+    async def warm_up(self) -> None:
+        await asyncio.to_thread(self.load)
+        self.ready.set()
+
+    def __call__(self) -> "Match":
+        from .match import Match
+
+        return Match(self._model)
+
+    def load(self) -> None:
+        from ...models.file import load_model
+        from .match import warm_up
+
+        if self._model_path:
+            self._model = load_model(self._model_path)
+        warm_up()

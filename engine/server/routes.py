@@ -1,0 +1,80 @@
+"""Plain HTTP: the pages, the feeds and the actions."""
+
+from http import HTTPStatus
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+import msgspec
+from websockets.datastructures import Headers
+from websockets.http11 import Response
+
+from .protocol import AnyCommand
+
+PAGES = Path(__file__).with_name("pages")
+
+_PAGE_ROUTES = {"/": "desk.html", "/desk": "desk.html", "/overlay": "overlay.html"}
+# Not from mimetypes, which on Windows believes the registry and may call a script plain text.
+_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".txt": "text/plain; charset=utf-8",
+    ".json": "application/json; charset=utf-8",
+    ".svg": "image/svg+xml",
+    ".png": "image/png",
+    ".woff2": "font/woff2",
+}
+_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "font-src 'self' data:; base-uri 'none'; form-action 'none'"
+)
+
+
+def respond(
+    body: bytes, suffix: str, status: HTTPStatus = HTTPStatus.OK, *, embeddable: bool = False
+) -> Response:
+    """Only what is ``embeddable`` may be framed or fetched by a page from elsewhere."""
+    headers = Headers(
+        {
+            "Content-Type": _TYPES[suffix],
+            "Content-Length": str(len(body)),
+            "Connection": "close",
+            "Cache-Control": "no-store",
+            "X-Content-Type-Options": "nosniff",
+            "Referrer-Policy": "no-referrer",
+            "Content-Security-Policy": _POLICY + ("" if embeddable else "; frame-ancestors 'none'"),
+            "Cross-Origin-Resource-Policy": "cross-origin" if embeddable else "same-origin",
+        }
+    )
+    return Response(status.value, status.phrase, headers, body)
+
+
+def respond_json(value: object, status: HTTPStatus = HTTPStatus.OK) -> Response:
+    return respond(msgspec.json.encode(value), ".json", status)
+
+
+def refuse(status: HTTPStatus, why: str = "") -> Response:
+    return respond(f"{why or status.phrase}\n".encode(), ".txt", status)
+
+
+class Pages:
+    """Only files that were in the folder at the start are served, so no path can lead out of it."""
+
+    def __init__(self) -> None:
+        files = (file for file in PAGES.rglob("*") if file.suffix in _TYPES)
+        self._files = {file.relative_to(PAGES).as_posix(): file for file in files}
+
+    def respond(self, route: str) -> Response:
+        name = _PAGE_ROUTES.get(route) or route.removeprefix("/pages").removeprefix("/")
+        if not (file := self._files.get(name)):
+            return refuse(HTTPStatus.NOT_FOUND)
+        return respond(file.read_bytes(), file.suffix, embeddable=name == "overlay.html")
+
+
+def parse_action(name: str, query: str) -> AnyCommand:
+    """The command that ``/action/NAME?field=value`` stands for. Raises ValidationError."""
+    fields: dict[str, object] = dict(parse_qsl(query, keep_blank_values=True))
+    fields.pop("token", None)
+    if isinstance(score := fields.get("score"), str):
+        fields["score"] = score.replace("-", ",").replace(":", ",").split(",")
+    return msgspec.convert(fields | {"type": name.lower()}, AnyCommand, strict=False)
