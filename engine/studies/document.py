@@ -88,7 +88,7 @@ class Document:
 
     @contextmanager
     def figure(self, name: str, caption: str, height: float = 4.5) -> Iterator[Figure]:
-        """Draw on the figure, 10 by ``height`` inches, inside the block. It becomes ``name``.png."""
+        """Draw on the figure, 10 by ``height`` inches, in the block. It becomes ``name``.png."""
         image = io.BytesIO()
         with matplotlib.rc_context(_PLOT_STYLE):
             figure = Figure(figsize=(10, height), dpi=150, layout="constrained")
