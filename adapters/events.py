@@ -91,6 +91,7 @@ class Capability(StrEnum):
     SNAPSHOTS = "snapshots"
     PRODUCTION = "production"  # every order to train, build or research names its player
     SELECTIONS = "selections"  # selections and hotkeys are recorded
+    SKILLCRAFT = "skillcraft"  # the screen and the complex units are those of the SkillCraft study
 
 
 class Gauge(msgspec.Struct, frozen=True):

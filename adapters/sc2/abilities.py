@@ -45,11 +45,12 @@ _PRODUCTS = {
     Category.BASE: " ".join(TOWN_HALLS),
     Category.ECONOMY: "SupplyDepot Pylon Overlord Refinery Assimilator Extractor OrbitalCommand",
     Category.DEFENCE: "Bunker MissileTurret SensorTower PlanetaryFortress PhotonCannon"
-    " SpineCrawler SporeCrawler",
+    " ShieldBattery SpineCrawler SporeCrawler",
     Category.ARMY: "Barracks Factory Starport Gateway WarpGate Stargate RoboticsFacility",
 }
 _CATEGORIES = {name: category for category, names in _PRODUCTS.items() for name in names.split()}
 _UNITS = {name: facts for race in unit_lookup.values() for name, facts in race.items()}
+_UNITS["shieldbattery"] = {"minerals": 100, "is_building": True}  # sc2reader lacks it
 _UNIT_IDS = {name: number for number, name in enumerate(sorted(_UNITS))}
 
 # sc2reader names abilities from tables that it files under the build at which they were exported,

@@ -11,6 +11,12 @@ from .abilities import TOWN_HALLS
 
 _CLOCK_RATES = (0.6, 0.8, 1.0, 1.2, 1.4)  # from Slower to Faster
 _FIRST_BUILD_WITH_USER_IDS = 24247
+_ALWAYS_OFFERED = (
+    Capability.HISTORY,
+    Capability.PRODUCTION,
+    Capability.SELECTIONS,
+    Capability.SKILLCRAFT,
+)
 
 
 def game_ms(loop: int) -> int:
@@ -56,11 +62,16 @@ class Roster:
     def ratings(self) -> dict[int, int]:
         return {n: p.mmr for n, p in self.players.items() if p.is_human and p.mmr}
 
+    def leagues(self) -> dict[int, int]:
+        """Each player's best league ever, from 1 for Bronze to 7 for Grandmaster."""
+        humans = ((n, p) for n, p in self.players.items() if p.is_human)
+        return {n: p.highest_league for n, p in humans if p.highest_league in range(1, 8)}
+
     def info(self, gauges: tuple[Gauge, ...], milestones: tuple[str, ...]) -> MatchInfo:
         replay = self._replay
         teams = list(dict.fromkeys(player.team_id for player in self.players.values()))
         names = [player.name for player in self.players.values()]
-        capabilities = {Capability.HISTORY, Capability.PRODUCTION, Capability.SELECTIONS}
+        capabilities = set[Capability](_ALWAYS_OFFERED)
         caveats = []
         if gauges:
             capabilities.add(Capability.SNAPSHOTS)

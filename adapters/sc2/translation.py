@@ -55,6 +55,7 @@ def _translate(content: bytes, cameras: bool) -> Translation:
         "snapshots": int((kinds == Kind.SNAPSHOT).sum()),
         "resigned": [row.player for row in ending[:-1]],
         "ratings": roster.ratings(),
+        "leagues": roster.leagues(),
     }
     return roster.info(tracker.GAUGES if snapshots else (), tracker.MILESTONES), batch, facts
 
