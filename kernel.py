@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import config, event
+from numba.core.caching import FunctionCache
 
 from .storage import cache_folder
 
@@ -16,32 +17,52 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Every file whose code or constants can end up inside a kernel.
 _SOURCES = ("kernel.py", "adapters/**/*.py", "models/*.py", "engine/features/*.py")
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code between runs.
 
-    Kernels release the GIL, check no bounds unless ``NUMBA_BOUNDSCHECK=1``, and run as plain
-    Python under ``NUMBA_DISABLE_JIT=1``.
+    It may not allocate arrays, and so pays for no reference counts. Kernels release the GIL, check
+    no bounds unless ``NUMBA_BOUNDSCHECK=1``, and are plain Python under ``NUMBA_DISABLE_JIT=1``.
     """
-    settings = cast(Any, config)
-    outer, settings.CACHE_DIR = settings.CACHE_DIR, _cache_folder()
-    try:
-        compiler = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-        return cast(Function, compiler(function))
-    finally:
-        settings.CACHE_DIR = outer
+    return _cached(function, _QuickCache, _nrt=False)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """A kernel that may create arrays. Loading the first one takes half a second longer."""
+    return _cached(function, FunctionCache)
 
 
 def inner(function: Function) -> Function:
-    """Compile a function that only kernels call and that allocates no array.
+    """Compile a function that only kernels call, and that allocates no array."""
+    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=False)(function))
 
-    Without a Python wrapper and reference counts, it compiles and runs faster.
+
+def _cached(function: Function, store: type[FunctionCache], **options: Any) -> Function:
+    compiled: Any = numba.njit(**_OPTIONS, nogil=True, **options)(function)
+    if compiled is function:
+        return function
+    settings = cast(Any, config)
+    outer, settings.CACHE_DIR = settings.CACHE_DIR, _cache_folder()
+    try:
+        compiled._cache = store(function)  # what `cache=True` does, with our folder
+    except RuntimeError:
+        pass  # no folder can be written to, so each run compiles
+    finally:
+        settings.CACHE_DIR = outer
+    return compiled
+
+
+class _QuickCache(FunctionCache):
+    """Loads machine code without first importing all of Numba's compiler, and SciPy with it.
+
+    This leans on Numba's internals, which is why pyproject.toml bounds its version.
     """
-    compiler = numba.njit(
-        error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
-    )
-    return cast(Function, compiler(function))
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 @cache

@@ -43,10 +43,7 @@ def tables(forests: Forests, groups: Sequence[int]) -> tuple[NDArray[Any], Float
     """Nodes and leaves for the kernels. ``groups`` gives each feature's lane."""
     nodes = np.empty(forests.feature.shape, _NODE)
     nodes["feature"] = forests.feature
-    # Rows are float32, so the largest float32 not above a threshold splits them just the same.
-    nearest = forests.threshold.astype(np.float32)
-    below = np.nextafter(nearest, np.float32(-np.inf))
-    nodes["threshold"] = np.where(nearest > forests.threshold, below, nearest)
+    nodes["threshold"] = round_down(forests.threshold)
 
     count = nodes.shape[-1]
     lane = np.eye(LANES, dtype=np.float32)[[*groups, PRIOR]]
@@ -62,11 +59,17 @@ def tables(forests: Forests, groups: Sequence[int]) -> tuple[NDArray[Any], Float
     return nodes, leaves
 
 
+def round_down(thresholds: NDArray[np.float64]) -> Floats32:
+    """The largest float32 not above each threshold, which splits float32 rows just the same."""
+    nearest = thresholds.astype(np.float32)
+    return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+
+
 @inner
-def add_leaves(
-    nodes: NDArray[Any], leaves: Floats32, forest: int, row: Floats32, sign: float, sums: Any
-) -> None:
-    """Set ``sums`` to the sum of the leaves that ``sign * row`` reaches."""
+def sum_leaves(
+    nodes: NDArray[Any], leaves: Floats32, forest: int, row: Floats32, sign: float
+) -> tuple[Any, ...]:
+    """The sum, lane by lane, of the leaves that ``sign * row`` reaches."""
     index, count, flip = np.uint64(forest), np.uint64(nodes.shape[2]), np.float32(sign)
     a = b = c = d = prior = square = np.float32(0)
     value = 0.0  # summed in double precision, to match scikit-learn
@@ -83,13 +86,11 @@ def add_leaves(
         prior += leaves[index, tree, at, PRIOR]
         value += np.float64(leaves[index, tree, at, VALUE])
         square += leaves[index, tree, at, SQUARE]
-    sums[0], sums[1], sums[2], sums[3] = a, b, c, d
-    sums[PRIOR], sums[VALUE], sums[SQUARE] = prior, value, square
+    wide = np.float64
+    return wide(a), wide(b), wide(c), wide(d), wide(prior), value, wide(square)
 
 
 @kernel
 def probability(nodes: NDArray[Any], leaves: Floats32, forest: int, row: Floats32) -> float:
     """What ``predict_proba`` gives for side 0: one row, one forest."""
-    sums = np.empty(LANES)
-    add_leaves(nodes, leaves, forest, row, 1.0, sums)
-    return sums[VALUE] / nodes.shape[1]
+    return sum_leaves(nodes, leaves, forest, row, 1.0)[VALUE] / nodes.shape[1]

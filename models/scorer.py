@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..errors import ModelError
 from ..kernel import inner, kernel
-from .forest import LANES, PRIOR, SQUARE, VALUE, Floats32, add_leaves
+from .forest import PRIOR, SQUARE, VALUE, Floats32, sum_leaves
 from .model import GROUPS, MAX_FEATURES, MAX_FORESTS, Floats, Model
 
 MAX_LEAD = 0.49  # a match is never over before it is over
@@ -41,7 +41,6 @@ _STATE = np.dtype(
         ("inputs", "f4", (MAX_FEATURES + 1,)),
         ("raw", "f8", (_GROUPS + 1,)),
         ("prior_parts", "f8", (_GROUPS,)),
-        ("sums", "f8", (2, LANES)),
     ],
     align=True,
 )
@@ -139,22 +138,22 @@ def _add_forest(
     state: Any, nodes: NDArray[Any], leaves: Floats32, forest: int, share: float
 ) -> None:
     """Ask the forest from both sides' view, and book its log-odds to the groups that it split on."""
-    sums, votes, parts = state["sums"], 2 * nodes.shape[1], state["prior_parts"]
-    for view in range(2):
-        add_leaves(nodes, leaves, forest, state["inputs"], 1.0 - 2 * view, sums[view])
-    lead = (sums[0, VALUE] - sums[1, VALUE]) / votes
+    votes, parts = 2 * nodes.shape[1], state["prior_parts"]
+    ours = sum_leaves(nodes, leaves, forest, state["inputs"], 1.0)
+    theirs = sum_leaves(nodes, leaves, forest, state["inputs"], -1.0)
+    lead = (ours[VALUE] - theirs[VALUE]) / votes
     size = abs(lead)
     per_lead = 2 * math.atanh(2 * min(size, MAX_LEAD)) / size if size else 4.0
     scale = share * state["forest_weight"] * per_lead / votes
 
     # Splits on the prior go to the groups that make it up, in proportion to their size.
-    through_prior, bulk = sums[0, PRIOR] - sums[1, PRIOR], 0.0
+    through_prior, bulk = ours[PRIOR] - theirs[PRIOR], 0.0
     for group in range(_GROUPS):
         bulk += abs(parts[group])
     for group in range(_GROUPS):
         inherited = through_prior * abs(parts[group]) / bulk if bulk else 0.0
-        state["raw"][group] += scale * (sums[0, group] - sums[1, group] + inherited)
-    variance = (sums[0, SQUARE] + sums[1, SQUARE]) / votes - lead * lead
+        state["raw"][group] += scale * (ours[group] - theirs[group] + inherited)
+    variance = (ours[SQUARE] + theirs[SQUARE]) / votes - lead * lead
     state["raw"][_GROUPS] += share * math.sqrt(max(variance, 0.0))
 
 

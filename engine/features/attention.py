@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...adapters.events import UNKNOWN, Record
-from ...kernel import inner, kernel
+from ...kernel import allocating_kernel, inner
 from . import tally as tallies
 from .columns import Column, lead
 from .tally import ACTIONS, ANYWHERE, FORWARD, OBJECTS, SUBJECTS, WINDOWS
@@ -81,7 +81,7 @@ def read(state: Record, row: NDArray[np.float32]) -> None:
     own["initiative"] = recent_sum / 3
 
 
-@kernel
+@allocating_kernel
 def control_ratios(counts: NDArray[Any]) -> NDArray[np.float64]:
     """A tally's ``counts`` as ratios, by bucket, side and what was counted."""
     ratios = np.empty((len(counts), 2, 3))

@@ -92,12 +92,12 @@ def fold(
     rows: NDArray[np.float32],
     moments: Records,
     first: int,
-) -> tuple[int, int]:
+) -> tuple[int, int, bool]:
     """Fold ``events[at:end]`` into ``rows`` and ``moments[first:]``, which has as much room.
 
     Stops early when the rows are full, or after an event that the caller must act on: a milestone,
-    or anything from a resignation on. Returns the next event's index and the number of rows, which
-    is negated bitwise in the second case.
+    or anything from a resignation on. Returns the next event's index, the number of rows, and
+    whether there is such an event.
     """
     state, count = states[0], 0
     while at < end and count < len(rows):
@@ -107,8 +107,8 @@ def fold(
             _read(state, event, rows[count], moments[first + count])
             count += 1
         elif event["kind"] >= Kind.RESIGN or event["kind"] == Kind.MILESTONE:
-            return at, ~count
-    return at, count
+            return at, count, True
+    return at, count, False
 
 
 @inner

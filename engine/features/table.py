@@ -49,10 +49,10 @@ def feature_table(
     rows, moments = np.empty((room, ROW_WIDTH), np.float32), np.empty(room, MOMENT)
     at, size, result = 0, 0, None
     while at < batch.size and not result:
-        at, count = fold(
+        at, count, _ = fold(
             states, batch.events, batch.subjects, at, batch.size, rows[size:], moments, size
         )
-        size += max(count, ~count)
+        size += count
         result = referee.judge(batch.events[at - 1])
         if batch.events[at - 1]["kind"] == Kind.GAUGES_LOST:
             capabilities -= {Capability.SNAPSHOTS}

@@ -95,7 +95,7 @@ class Match:
                 first, scorer = timeline.size, self._scorer
                 if first + _BLOCK_ROWS > len(timeline.moments):
                     timeline.reserve(_BLOCK_ROWS)
-                at, count = fold(
+                at, made, rare = fold(
                     self._features,
                     batch.events,
                     batch.subjects,
@@ -105,12 +105,11 @@ class Match:
                     timeline.moments,
                     first,
                 )
-                made = ~count if count < 0 else count
                 score_rows(
                     scorer.states, scorer.nodes, scorer.leaves, rows, made, timeline.scores, first
                 )
                 timeline.size = first + made
-                if count < 0 and self._act_on(batch.events[at - 1]):
+                if rare and self._act_on(batch.events[at - 1]):
                     return
             if decoder.error:
                 raise decoder.error

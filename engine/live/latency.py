@@ -1,0 +1,99 @@
+"""Times the live path one action at a time."""
+
+from collections.abc import Iterator
+from time import perf_counter_ns
+
+import numpy as np
+
+from ...adapters.events import Kind
+from ...adapters.games import SNIFF_BYTES, decoder_for, grows
+from ...errors import RecordingError
+from ...models.model import Model
+from ...models.scorer import SCORE_WIDTH, Scorer, score_rows
+from ..features.fold import MOMENT, ROW_WIDTH, column_names, fold, new_state
+from ..messages import encode
+from .match import Match
+
+STAGES = ("decode", "features", "score", "encode", "total")
+
+_STRIDE = 8  # no record that gives a prediction is shorter
+
+
+def action_chunks(content: bytes) -> list[bytes]:
+    """Cut a recording after each action and snapshot, to within a few bytes.
+
+    The first chunk has the header, and each later one an action and the ticks before it.
+    """
+    if not grows(content[:SNIFF_BYTES]):
+        raise RecordingError("this game's replays are only read whole, never action by action")
+    decoder, cuts, at = decoder_for(content), [0], 0
+    while at < len(content) and not decoder.error:
+        step = _STRIDE if decoder.info else 4096
+        batch = decoder.feed(content[at : at + step])
+        at += step
+        if batch.size and batch.events["kind"][: batch.size].min() <= Kind.SNAPSHOT:
+            cuts.append(at)
+    return [content[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+
+
+def time_whole(
+    chunks: list[bytes], model: Model | None = None
+) -> tuple[Match, dict[str, list[int]]]:
+    """Nanoseconds from each chunk's bytes to its encoded message, and for that encoding alone."""
+    match, times = Match(model), {"encode": [], "total": []}
+    match.feed(chunks[0])
+    timeline = match.timeline
+    for chunk in chunks[1:]:
+        start = perf_counter_ns()
+        match.feed(chunk)
+        if not timeline.size:
+            continue
+        scored = perf_counter_ns()
+        encode(timeline.prediction(timeline.size - 1))
+        end = perf_counter_ns()
+        if match.result:
+            break
+        times["encode"].append(end - scored)
+        times["total"].append(end - start)
+    return match, times
+
+
+def time_stages(chunks: list[bytes], model: Model) -> Iterator[tuple[int, int, int]]:
+    """Nanoseconds to decode, fold and score each chunk after the first."""
+    decoder = decoder_for(chunks[0])
+    batch = decoder.feed(chunks[0])
+    assert decoder.info
+    features, scorer = new_state(decoder.info), Scorer(model, column_names(decoder.info.gauges))
+    rows, moments = np.empty((8, ROW_WIDTH), np.float32), np.empty(8, MOMENT)
+    scores = np.empty((8, SCORE_WIDTH))
+    for chunk in chunks[1:]:
+        start = perf_counter_ns()
+        batch = decoder.feed(chunk)
+        decoding, folding, scoring, at = perf_counter_ns() - start, 0, 0, 0
+        while at < batch.size:
+            start = perf_counter_ns()
+            at, count, _ = fold(
+                features, batch.events, batch.subjects, at, batch.size, rows, moments, 0
+            )
+            folded = perf_counter_ns()
+            score_rows(scorer.states, scorer.nodes, scorer.leaves, rows, count, scores, 0)
+            folding, scoring = folding + folded - start, scoring + perf_counter_ns() - folded
+        yield decoding, folding, scoring
+
+
+def measure(content: bytes, model: Model | None = None) -> dict[str, dict[str, float]]:
+    """p50, p99 and maximum in microseconds, by stage. The total is timed in a run of its own."""
+    chunks = action_chunks(content)
+    match, times = time_whole(chunks, model) if len(chunks) > 1 else (Match(), {"total": []})
+    if not times["total"] or not match.model:
+        raise RecordingError("there is no action to time")
+    staged = np.array(list(time_stages(chunks[: len(times["total"]) + 1], match.model)))
+    columns = (*staged.T, times["encode"], times["total"])
+    names = ("p50_us", "p99_us", "max_us")
+    return {
+        stage: {"actions": len(column)}
+        | dict(
+            zip(names, (np.percentile(column, (50, 99, 100)) / 1000).round(2).tolist(), strict=True)
+        )
+        for stage, column in zip(STAGES, columns, strict=True)
+    }
