@@ -114,7 +114,8 @@ def following(folder: Path, recording: bytes) -> Iterator[Row]:
 
         with live(path.parent, "--clock", clock) as rig:
             viewer, desk = rig.client(), rig.client("/ws/desk")
-            head_ms = sum(map(until(desk, "desk", loaded=True).get, ("game_ms", "lag_ms")))
+            state = until(desk, "desk", loaded=True)
+            head_ms = state["game_ms"] + state["lag_ms"]
             if clock == "air":
                 desk.send(json.dumps({"type": "seek", "to": head_ms - 5000}))
             yield row(f"Following at game speed, {clock} clock", _load(rig, play), 3, "% of a core")
@@ -127,7 +128,7 @@ def following(folder: Path, recording: bytes) -> Iterator[Row]:
 def waiting(folder: Path, recording: bytes) -> Iterator[Row]:
     for number in range(5000):
         (old := folder / f"MP Replay ({number}).aoe2record").write_bytes(recording[:100])
-        os.utime(old, (time.time() - 3600 - number,) * 2)
+        os.utime(old, (0, time.time() - 3600 - number))
     with live(folder) as rig:
         until(viewer := rig.client(), "status", reason="Waiting for a match.")
         time.sleep(3)

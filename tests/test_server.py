@@ -215,7 +215,7 @@ def test_the_client_in_the_docs_runs(game):
 
 def test_the_published_schema_is_current():
     path = ROOT / "docs/schema.json"
-    assert json.loads(path.read_bytes()) == schema(), "save a running server's /schema.json there"
+    assert path.read_text("utf-8") == schema().decode(), "save the server's /schema.json there"
 
 
 def test_doctor_names_no_player(game):

@@ -2,7 +2,6 @@
 
 import contextlib
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -73,13 +72,14 @@ class TextFiles:
             self.write(BLANK_ROW)
 
 
-def schema() -> dict[str, Any]:
+def schema() -> bytes:
     """A JSON Schema that any message from the server fits, with ``$defs/Command`` for commands."""
     kinds = (ViewerMessage | Desk | Reply, AnyCommand)
     (messages, commands), parts = msgspec.json.schema_components(kinds)
-    return {
+    whole = {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "Initiative messages",
         **messages,
         "$defs": parts | {"Command": commands},
     }
+    return msgspec.json.format(msgspec.json.encode(whole))

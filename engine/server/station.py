@@ -138,7 +138,7 @@ class Station:
             case "/feed.json":
                 return respond_json([flat_row(self.studio.channel, self._scene)])
             case "/schema.json":
-                return respond(msgspec.json.format(msgspec.json.encode(schema())), ".json")
+                return respond(schema(), ".json")
             case "/ping":
                 return respond(f"initiative {__version__}\n".encode(), ".txt", embeddable=True)
         return self._pages.respond(route)
