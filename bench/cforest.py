@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from common import DATA, Row, print_rows, ratio_row
 from scipy.stats import spearmanr
 
 from initiative.engine.studies import skill
 from initiative.engine.studies.skill_table import Table, read_table
 
-TABLE = Path(__file__).resolve().parents[2] / "shared/data/published/SkillCraft1_Dataset.csv"
+TABLE = DATA / "published/SkillCraft1_Dataset.csv"
 TARGET = 10
 
 _SETTINGS = skill.Settings()
@@ -34,13 +35,13 @@ cat(seconds, mean(predict(forest, OOB = TRUE) == players$V1), importances)
 """
 
 
-def measure(path: Path = TABLE) -> list[dict[str, Any]]:
-    """Seconds on one core for fitting plus importance. ``ratio`` is party's over ours."""
+def measure(path: Path = TABLE) -> list[Row]:
+    """Seconds on one core for fitting plus importance."""
     table = read_table(path)
     return [_compare(table, pair) for pair in skill.PAIRS]
 
 
-def _compare(table: Table, pair: skill.Pair) -> dict[str, Any]:
+def _compare(table: Table, pair: skill.Pair) -> Row:
     values, leagues = skill.sample(table, pair, np.random.default_rng(0))
     skill.forest(skill.Settings(trees=1), 0).fit(values, leagues)  # loads the kernels
     start = time.perf_counter()
@@ -50,13 +51,8 @@ def _compare(table: Table, pair: skill.Pair) -> dict[str, Any]:
     agreement: Any = spearmanr(forest.permutation_importances_, importances)[0]
     if abs(forest.oob_score_ - accuracy) > 0.02 or agreement < 0.7:
         raise AssertionError(f"{pair}: {forest.oob_score_=}, {accuracy=}, {agreement=}")
-    return {
-        "work": f"Fit a forest and its importances, {skill.pair_name(pair)}",
-        "ours": ours,
-        "peer": peer,
-        "ratio": peer / ours,
-        "target": TARGET,
-    }
+    work = f"Forest and importances against party, {skill.pair_name(pair)}"
+    return ratio_row(work, ours, peer, "s", TARGET)
 
 
 def _party(rows: Any) -> list[float]:
@@ -68,5 +64,4 @@ def _party(rows: Any) -> list[float]:
 
 
 if __name__ == "__main__":
-    for row in measure(*map(Path, sys.argv[1:2])):
-        print("{work}: {ours:.2f} s, party {peer:.1f} s, {ratio:.0f}x".format(**row))
+    print_rows(measure(*map(Path, sys.argv[1:2])))

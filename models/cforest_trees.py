@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernel import inner, kernel
+from ..kernel import allocating_kernel, inner
 
 Floats = NDArray[np.float64]
 Ints = NDArray[Any]
@@ -89,7 +89,7 @@ def _sort(rows: Ints, order: Ints, ranks: Ints, spare: Ints, buckets: Ints) -> N
         rows[index] = order[rows[index]]
 
 
-@kernel
+@allocating_kernel
 def grow(
     columns: Floats,
     orders: Ints,
@@ -157,7 +157,7 @@ def _leaf(tree: Ints, row: Floats, replaced: int, value: float) -> int:
     return at
 
 
-@kernel
+@allocating_kernel
 def vote(nodes: Ints, shares: Floats, table: Floats, voters: Ints) -> Floats:
     """Per row, the summed class shares of its leaves in the trees that are its ``voters``."""
     votes = np.zeros((len(table), shares.shape[2]))
@@ -170,7 +170,7 @@ def vote(nodes: Ints, shares: Floats, table: Floats, voters: Ints) -> Floats:
     return votes
 
 
-@kernel
+@allocating_kernel
 def accuracy_drops(
     nodes: Ints, majorities: Ints, table: Floats, labels: Ints, unseen: Ints, seed: int
 ) -> Floats:
