@@ -4,20 +4,35 @@ import re
 import time
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO, cast
 
 from ..errors import RecordingError
 from .games import SUFFIXES
 from .tail import open_shared
 
 MAX_RECORDING_BYTES = 256 << 20  # a four-hour, eight-player game is about 40 MB
-MAX_ZIP_ENTRIES = 100_000
+MAX_ZIP_ENTRIES, MAX_ZIP_BYTES = 10_000, 32 << 30  # a whole tournament has a few hundred games
 STILL_WRITTEN_S = 600  # a file changed this recently may belong to a paused match
 
-# zipfile raises the last two for encrypted members and unknown compression methods.
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError)
+_SUFFIXES = (*SUFFIXES, ".zip")
+_ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
+_INDEX_ENTRY_BYTES = 500  # room for a long path
+_TOO_MANY = f"the zip holds more than the limit of {MAX_ZIP_ENTRIES:,} files"
+
+# zipfile believes the offsets, names and flags that it finds, so damage shows in all these ways.
+_ZIP_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    OSError,
+    ValueError,
+    KeyError,
+    OverflowError,
+)
 
 
 @dataclass(frozen=True)
@@ -25,7 +40,7 @@ class Recording:
     """A file, or a member of a zip, that should hold one match."""
 
     path: Path
-    member: str | None = None
+    member: str | None = None  # empty for a zip that cannot be listed
 
     @property
     def name(self) -> str:
@@ -42,20 +57,57 @@ class Recording:
     def read(self) -> bytes:
         with open_shared(self.path) as file:
             if self.member is None:
-                self._check_size(file.seek(0, 2))
+                size = _allowed(file.seek(0, 2))
                 file.seek(0)
-                return file.read()
+                return file.read(size)
             try:
-                with zipfile.ZipFile(file) as archive, archive.open(self.member) as member:
-                    size = archive.getinfo(self.member).file_size
-                    self._check_size(size)
-                    return member.read(size)
+                return _unzip(_open_zip(file), self.member)
             except _ZIP_ERRORS as error:
                 raise RecordingError(f"the zip cannot be read: {error}") from None
 
-    def _check_size(self, size: int) -> None:
-        if size > MAX_RECORDING_BYTES:
-            raise RecordingError(f"larger than the limit of {MAX_RECORDING_BYTES >> 20} MB")
+
+def _allowed(size: int) -> int:
+    if size > MAX_RECORDING_BYTES:
+        raise RecordingError(f"larger than the limit of {MAX_RECORDING_BYTES >> 20} MB")
+    return size
+
+
+class _IndexGuard:
+    """A file that refuses one long read, which is how zipfile takes in a zip's whole index."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self.seek, self.tell, self.seekable = file, file.seek, file.tell, file.seekable
+        self.on_guard = True
+
+    def read(self, size: int = -1) -> bytes:
+        if self.on_guard and size > MAX_ZIP_ENTRIES * _INDEX_ENTRY_BYTES:
+            raise RecordingError(_TOO_MANY)
+        return self._file.read(size)
+
+
+def _open_zip(file: BinaryIO) -> zipfile.ZipFile:
+    guard = _IndexGuard(file)
+    archive = zipfile.ZipFile(cast(BinaryIO, guard))
+    guard.on_guard = False
+    if len(archive.infolist()) > MAX_ZIP_ENTRIES:
+        raise RecordingError(_TOO_MANY)
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_ZIP_BYTES:
+        raise RecordingError(f"the zip unpacks to more than the limit of {MAX_ZIP_BYTES >> 30} GB")
+    return archive
+
+
+def _unzip(archive: zipfile.ZipFile, name: str) -> bytes:
+    entry = archive.getinfo(name)
+    if entry.flag_bits & 1:
+        raise RecordingError("the zip needs a password; unpack it first")
+    # With any other method, zipfile puts no bound on what one read unpacks to.
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise RecordingError("the zip uses an unusual compression method; unpack it first")
+    with archive.open(entry) as member:
+        content = member.read(_allowed(entry.file_size))
+    if content.startswith(_ZIP_STARTS):
+        raise RecordingError("a zip inside a zip; unpack the outer one first")
+    return content
 
 
 def find_recordings(paths: Iterable[Path | str]) -> list[Recording]:
@@ -86,30 +138,26 @@ def one_recording(path: Path | str) -> Recording:
 
 def _files_in(folder: Path) -> list[Path]:
     names = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-    return [folder / name for name in _likely(names, (*SUFFIXES, ".zip"))]
+    return [folder / name for name in _likely(names)]
 
 
-def _recordings_in(path: Path) -> Iterator[Recording]:
+def _recordings_in(path: Path) -> list[Recording]:
     if not path.is_file():
         raise RecordingError(f"{path}: not an ordinary file")
+    zipped = False
     try:
         with open_shared(path) as file:
-            zipped = file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
-            names = zipfile.ZipFile(file).namelist() if zipped else None
-    except (*_ZIP_ERRORS, OSError, ValueError):
-        yield Recording(path, path.name)
-        return
+            zipped = file.read(4) in _ZIP_STARTS
+            names = _open_zip(file).namelist() if zipped else None
+    except (*_ZIP_ERRORS, RecordingError):
+        names = None
     if names is None:
-        yield Recording(path)
-    elif len(names) > MAX_ZIP_ENTRIES:
-        raise RecordingError(f"{path}: more than the limit of {MAX_ZIP_ENTRIES} entries")
-    else:
-        files = [name for name in names if not name.endswith("/")]
-        for name in files if len(files) == 1 else _likely(files, SUFFIXES):
-            yield Recording(path, name)
+        return [Recording(path, "" if zipped else None)]
+    files = [name for name in names if not name.endswith("/")]
+    return [Recording(path, name) for name in (files if len(files) == 1 else _likely(files))]
 
 
-def _likely(names: Iterable[str], suffixes: tuple[str, ...]) -> list[str]:
+def _likely(names: Iterable[str]) -> list[str]:
     """The names that may be recordings, in natural order."""
     from natsort import IGNORECASE, PATH, natsorted
 
@@ -117,6 +165,6 @@ def _likely(names: Iterable[str], suffixes: tuple[str, ...]) -> list[str]:
         if any(part.startswith(".") or part == "__MACOSX" for part in name.split("/")):
             return False
         # The game's own names are full of dots, so only a short word counts as an extension.
-        return name.lower().endswith(suffixes) or not re.search(r"\.[^\W\d]\w{0,15}$|\.7z$", name)
+        return name.lower().endswith(_SUFFIXES) or not re.search(r"\.[^\W\d]\w{0,15}$|\.7z$", name)
 
     return natsorted(filter(is_likely, names), alg=PATH | IGNORECASE)
