@@ -24,7 +24,7 @@ function milestone(marker, lineup, axisMs) {
 
 /** A label at a point of the curve, on the half of the side that it is about if there is room. */
 function note(marker, wing, [x, y]) {
-  const text = marker.kind === "swing" ? points(marker.size) : "First attack";
+  const text = marker.kind === "swing" ? points(marker.size) : marker.label;
   const node = el("span", `note ${marker.kind} ${wing}`, el("b", "", text));
   node.classList.toggle("under", y > 0.82 || (y > 0.18 && wing === "right"));
   return place(node, x, y);

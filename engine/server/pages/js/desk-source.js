@@ -5,14 +5,11 @@ import { button, byId, el, userText } from "./dom.js";
 export function deskSource(send) {
   const picker = byId("picker");
   const path = byId("path");
-  const trail = []; // the folders that led to the one listed
 
-  async function browse(folders) {
-    const reply = await send({ type: "browse", path: folders.at(-1) ?? "" });
+  async function browse(folder) {
+    const reply = await send({ type: "browse", path: folder });
     if (!reply) return;
-    trail.splice(0, Infinity, ...folders);
-    path.value = trail.at(-1) ?? "";
-    byId("back").disabled = !trail.length;
+    path.value = folder;
     byId("entries").replaceChildren(...reply.entries.map(entry));
     if (picker.open) byId("entries").querySelector("button")?.focus();
     else picker.showModal();
@@ -23,15 +20,13 @@ export function deskSource(send) {
   }
 
   function entry({ name, path: place, folder }) {
-    const choose = () => (folder ? browse([...trail, place]) : open(place));
+    const choose = () => (folder ? browse(place) : open(place));
     return el("li", folder ? "folder" : "", button(userText(name), choose));
   }
 
-  byId("recordings").addEventListener("click", () => browse([]));
-  byId("back").addEventListener("click", () => browse(trail.slice(0, -1)));
+  for (const id of ["recordings", "places"]) byId(id).addEventListener("click", () => browse(""));
   byId("cancel").addEventListener("click", () => picker.close());
-  // Windows' "Copy as path" adds quotes.
-  byId("open").addEventListener("submit", () => open(path.value.trim().replace(/^"(.*)"$/, "$1")));
+  byId("open").addEventListener("submit", () => open(path.value));
   const pack = byId("pack");
   pack.addEventListener("change", () => send({ type: "pick", index: pack.selectedIndex }));
 

@@ -27,7 +27,7 @@ function heading() {
       el("span", "caption", team === winner ? "Winner" : "\u00a0"),
       ...team.players.map(playerLabel),
     );
-  const outcome = winner ? "Final" : report.result ? "No winner" : "Cut off";
+  const outcome = winner ? "Final" : report.result ? "No winner" : "Unfinished";
   const length = el("b", "", clock(report.clock_ms));
   const middle = el("div", "length", el("span", "caption", outcome), length);
   return el("header", "heading", side(teams[0]), middle, side(teams[1]));
@@ -61,8 +61,8 @@ function turns() {
 }
 
 function moments() {
-  const line = ({ kind, game_ms, side, label }) =>
-    row("", [clock(game_ms), teamName(teams[side]), kind === "escalation" ? "First attack" : label]);
+  const line = ({ game_ms, side, label }) =>
+    row("", [clock(game_ms), teamName(teams[side]), userText(label)]);
   const rows = markers.filter((marker) => marker.kind !== "swing").map(line);
   return rows.length ? table("moments", ["When", "Who", "What"], rows) : el("p", "muted", "None.");
 }
@@ -70,7 +70,7 @@ function moments() {
 function periodMap(activity, at, all) {
   const map = actionMap(lineup);
   map.update({ activity });
-  const period = `${clock(all[at - 1]?.game_ms ?? 0)} – ${clock(activity.game_ms)}`;
+  const period = `${clock(all[at - 1]?.game_ms ?? report.start_ms)} – ${clock(activity.game_ms)}`;
   return el("figure", "", map.node, el("figcaption", "muted", period));
 }
 
@@ -78,7 +78,8 @@ function skills() {
   const { names, spell } = readings(report.skills);
   const players = teams.flatMap((team) => team.players);
   const header = ["", ...players.map((player) => playerLabel({ ...player, faction: "" }))];
-  const line = (name) => row("", [name, ...players.map((player) => spell(player, name))]);
+  const label = (name) => el("span", "", name, el("small", "muted", ` ${report.units[name]}`));
+  const line = (name) => row("", [label(name), ...players.map((player) => spell(player, name))]);
   return el("div", "scrolls", table("skill-table", header, names.map(line)));
 }
 
