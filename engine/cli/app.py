@@ -8,8 +8,20 @@ import typer
 
 from ... import __version__
 from ...errors import InitiativeError
-from . import bench, doctor, inspect, predict, report, serve, skill, study_initiative, study_skill
-from . import train as training
+from . import (
+    bench,
+    doctor,
+    evaluate,
+    inspect,
+    learn,
+    predict,
+    report,
+    serve,
+    skill,
+    study_initiative,
+    study_skill,
+    train,
+)
 from .terminal import complain
 
 app = typer.Typer(
@@ -20,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 study = typer.Typer(help="Repeat the experiments of a paper.", no_args_is_help=True)
-for module in (serve, predict, inspect, report, skill, training, bench, doctor):
+for module in (serve, predict, inspect, report, skill, train, evaluate, learn, bench, doctor):
     app.add_typer(module.app)
 for module in (study_initiative, study_skill):
     study.add_typer(module.app)

@@ -1,0 +1,77 @@
+"""``initiative evaluate``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...errors import InitiativeError
+from .corpora import (
+    Jobs,
+    Paths,
+    Scheduler,
+    Seed,
+    VariantName,
+    check_writable,
+    list_skipped,
+    working,
+)
+from .options import Json, ModelPath
+from .terminal import print_table, printable
+
+app = typer.Typer()
+
+
+@app.command()
+def evaluate(
+    paths: Paths,
+    model: ModelPath = None,
+    folds: Annotated[
+        int | None,
+        typer.Option(min=2, max=100, help="Cross-validate the training recipe in this many folds."),
+    ] = None,
+    repeats: Annotated[int, typer.Option(min=1, max=100, help="Repeat the folds, reshuffled.")] = 1,
+    variant: VariantName = None,
+    teams: Annotated[bool, typer.Option("--teams", help="Score team games too.")] = False,
+    as_json: Json = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a page with plots, CSV and JSON.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Measure a model on finished recordings, or cross-validate training on them."""
+    if folds and (model or teams):
+        raise InitiativeError("--folds fits new models on duels, so it takes no --model or --teams")
+    if not folds and (variant or repeats > 1):
+        raise InitiativeError("--variant and --repeats belong to cross-validation; add --folds")
+    if out:
+        check_writable(out)
+
+    import msgspec
+
+    from ...models.file import load_model
+    from ..training.corpus import RULES, WITH_TEAMS, read_corpus
+    from ..training.evaluation import evaluate_model, evaluate_recipe
+    from ..training.presentation import contenders, notes, tables
+
+    given = load_model(model) if model else None
+    with working(jobs, scheduler) as workers:
+        corpus = read_corpus(paths, workers, WITH_TEAMS if teams else RULES)
+        if folds:
+            evaluation = evaluate_recipe(corpus, variant, folds, repeats, seed, workers)
+        else:
+            evaluation = evaluate_model(corpus, given, seed, workers)
+    list_skipped(evaluation.skipped)
+    if as_json:
+        typer.echo(msgspec.json.format(msgspec.json.encode(evaluation)))
+    else:
+        print(*map(printable, notes(evaluation)), sep="\n")
+        for table in tables(contenders(evaluation)):
+            print()
+            print_table(table.header, table.rows, table.title)
+    if out:
+        from ..training.plots import write_evaluation
+
+        typer.echo(printable(f"Wrote {write_evaluation(evaluation, out)}"), err=True)

@@ -1,0 +1,178 @@
+"""Folders and zips -> distinct, usable matches, and a reason for each recording left out.
+
+Only a match with a winner is ever used or described, so nothing here can show a player anything
+of a match that they are still playing.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from ...adapters.events import Batch
+from ...adapters.sources import Recording, find_recordings
+from ...errors import InitiativeError, RecordingError, UnsupportedMatch
+from ..features.table import FeatureTable, read_table
+from .extracts import Arrays, Extractor, Summary, extract
+from .recipes import sample_rows
+from .workers import Workers
+
+MIN_ACTIONS, MIN_LENGTH_MS = 500, 60_000  # as in the initiative paper
+MAX_ROWS = 1_000_000  # kept for fitting; a larger corpus keeps fewer rows of each match
+_INLINE_RECORDINGS = 24
+
+UNREADABLE, DUPLICATE, NOT_A_DUEL = "unreadable", "duplicate or decoy", "not a duel"
+
+# Each reason to leave a match out, with a test for it. The first that applies is given.
+Rules = Mapping[str, Callable[[Summary], object]]
+RULES: Rules = {
+    "no winner": lambda match: match.winner is None,
+    NOT_A_DUEL: lambda match: len(match.info.players) != 2,
+    "an AI plays": lambda match: not all(player.human for player in match.info.players),
+    "irregular settings": lambda match: ", ".join(match.info.irregular),
+    "shorter than 60 s": lambda match: match.end_ms - match.info.start_ms < MIN_LENGTH_MS,
+    "fewer than 500 actions": lambda match: match.actions < MIN_ACTIONS,
+}
+WITH_TEAMS: Rules = {reason: test for reason, test in RULES.items() if reason != NOT_A_DUEL}
+
+
+class Entry(NamedTuple):
+    recording: Recording
+    summary: Summary
+    arrays: Arrays
+
+
+class Skip(msgspec.Struct, frozen=True):
+    recording: str
+    reason: str  # one of a few, for counting
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.recording}: {self.reason}" + (f" ({self.detail})" if self.detail else "")
+
+
+@dataclass(frozen=True)
+class Corpus:
+    matches: list[Entry]  # in the order in which they were found
+    skipped: list[Skip]
+
+    def without(self, rules: Rules) -> "Corpus":
+        """Leave out more. A test that answers with text gives the detail."""
+        matches, skipped = [], list(self.skipped)
+        for match in self.matches:
+            for reason, test in rules.items():
+                if found := test(match.summary):
+                    detail = found if isinstance(found, str) else ""
+                    skipped.append(Skip(label(match.recording), reason, detail))
+                    break
+            else:
+                matches.append(match)
+        return Corpus(matches, skipped)
+
+    def require(self, least: int, job: str) -> None:
+        """Refuse a corpus that is too small, or that mixes games."""
+        games = Counter(match.summary.info.game for match in self.matches)
+        if len(games) > 1:
+            counts = ", ".join(f"{count} of {game}" for game, count in sorted(games.items()))
+            raise RecordingError(f"the matches are of several games ({counts}); give one at a time")
+        if len(self.matches) >= least:
+            return
+        needed = f"at least {least} usable matches" if least > 1 else "a usable match"
+        problem = f"{job} needs {needed}, and found {len(self.matches)}"
+        if self.skipped:
+            usual = Counter(skip.reason for skip in self.skipped).most_common(1)[0][0]
+            example = next(skip for skip in self.skipped if skip.reason == usual)
+            problem += f"; {len(self.skipped)} skipped, such as {example}"
+        raise RecordingError(problem)
+
+
+def label(recording: Recording) -> str:
+    """Its path as text that JSON can hold, whatever bytes the file's name has."""
+    return str(recording).encode(errors="replace").decode()
+
+
+def training_rows(table: FeatureTable, batch: Batch) -> Arrays:
+    assert table.result
+    return {"rows": sample_rows(table.rows, table.result.game_ms)}
+
+
+def read_corpus(
+    paths: Iterable[Path | str],
+    workers: Workers,
+    rules: Rules = RULES,
+    extractor: Extractor = training_rows,
+) -> Corpus:
+    """Read every recording under ``paths``. What an interrupted run had read comes from the cache."""
+    recordings = find_recordings(paths)
+    most_rows = max(MAX_ROWS // max(len(recordings), 1), 4)
+    calls = [(_portable(recording), extractor, most_rows) for recording in recordings]
+    read = workers.map(_read, calls, "Reading recordings", _INLINE_RECORDINGS)
+    matches, skipped = [], []
+    for found, recording in zip(read, recordings, strict=True):
+        if isinstance(found, Entry):
+            matches.append(found._replace(recording=recording))
+        else:
+            skipped.append(Skip(label(recording), *found))
+    return _distinct(Corpus(matches, skipped).without(rules))
+
+
+def all_rows(
+    matches: Sequence[Entry], workers: Workers, task: str
+) -> Iterator[NDArray[np.float32]]:
+    """Each match's row for every prediction. These are too large to keep, so it is read again."""
+    calls = [(_portable(match.recording),) for match in matches]
+    return workers.map(_all_rows, calls, task, _INLINE_RECORDINGS)
+
+
+def _portable(recording: Recording) -> Recording:
+    """A worker may have another working folder."""
+    return replace(recording, path=recording.path.absolute())
+
+
+def _all_rows(recording: Recording) -> NDArray[np.float32]:
+    return read_table(recording.read())[0].rows
+
+
+def _read(recording: Recording, extractor: Extractor, most_rows: int) -> Entry | tuple[str, str]:
+    """The match, or the reason and detail of a skip."""
+    try:
+        summary, arrays = extract(recording, extractor)
+    except UnsupportedMatch as error:
+        return NOT_A_DUEL, str(error)
+    except (InitiativeError, OSError) as error:
+        return UNREADABLE, getattr(error, "strerror", None) or str(error)
+    except Exception as error:  # a fault that one file sets off must not cost the whole run
+        return UNREADABLE, repr(error)
+    if (rows := arrays.get("rows")) is not None:
+        if not len(rows):
+            return "nothing to score", ""
+        step = -(-len(rows) // most_rows)
+        arrays["rows"] = rows[int(summary.digest, 16) % step :: step].copy()
+    return Entry(recording, summary, arrays)
+
+
+def _distinct(corpus: Corpus) -> Corpus:
+    """One recording of each match: the most informative, whatever the files are called."""
+
+    def worth(match: Entry) -> tuple[int, int, str]:
+        return -len(match.summary.capabilities), -len(match.summary.ratings), match.summary.content
+
+    best: dict[str, Entry] = {}
+    for match in sorted(corpus.matches, key=worth):
+        best.setdefault(match.summary.digest, match)
+    matches, skipped = [], list(corpus.skipped)
+    for match in corpus.matches:
+        if (kept := best[match.summary.digest]) is match:
+            matches.append(match)
+        else:
+            skipped.append(
+                Skip(
+                    label(match.recording), DUPLICATE, f"the same match as {label(kept.recording)}"
+                )
+            )
+    return Corpus(matches, skipped)

@@ -1,0 +1,106 @@
+"""What is kept of one recording, cached by its content and by the code that reads it."""
+
+import hashlib
+import inspect
+import io
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from ...adapters.events import Batch, Capability, MatchInfo
+from ...adapters.sources import Recording
+from ...storage import cache_folder, write_atomically
+from ..features.table import FeatureTable, read_table
+
+Arrays = dict[str, NDArray[Any]]
+Extractor = Callable[[FeatureTable, Batch], Arrays]  # only called for a match with a winner
+
+_ROOT = Path(__file__).parents[2]
+_SOURCES = (
+    "adapters/**/*.py",
+    "adapters/*/assets/*.csv",
+    "engine/features/*.py",
+    "engine/training/extracts.py",
+    "engine/training/recipes.py",
+)
+_READERS = ("mgz", "aocref", "sc2reader")
+
+
+class Summary(msgspec.Struct, frozen=True, kw_only=True):
+    info: MatchInfo
+    content: str  # a digest of the recording's bytes
+    capabilities: frozenset[Capability]  # those that held to the end
+    winner: int | None
+    end_ms: int
+    escalation_ms: int | None
+    actions: int
+    ratings: tuple[int, ...]  # by side; empty unless this is a duel and both are known
+
+    @property
+    def digest(self) -> str:
+        """Names the match in a model's card."""
+        return hashlib.sha256(f"{self.info.game}:{self.info.id}".encode()).hexdigest()[:16]
+
+
+def extract(recording: Recording, extractor: Extractor) -> tuple[Summary, Arrays]:
+    content = recording.read()
+    digest = hashlib.sha256(content).hexdigest()[:32]
+    path = cache_folder() / "features" / code_key(extractor) / digest[:2] / f"{digest}.npz"
+    with suppress(OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
+        return load_extract(path)
+    table, batch, facts = read_table(content)
+    summary = _summary(table, facts, digest)
+    if summary.winner is None:  # it may still be growing
+        return summary, {}
+    arrays = extractor(table, batch)
+    with suppress(OSError):  # a full or read-only cache only costs time
+        _save_extract(path, summary, arrays)
+    return summary, arrays
+
+
+@cache
+def code_key(extractor: Extractor) -> str:
+    """Changes with the adapters, the features, the extractor and the libraries that read games."""
+    digest = hashlib.sha256(extractor.__qualname__.encode())
+    sources = [source for pattern in _SOURCES for source in sorted(_ROOT.glob(pattern))]
+    for source in (*sources, Path(inspect.getfile(extractor))):
+        digest.update(source.read_bytes())
+    for reader in _READERS:
+        with suppress(metadata.PackageNotFoundError):
+            digest.update(metadata.version(reader).encode())
+    return digest.hexdigest()[:16]
+
+
+def load_extract(path: Path) -> tuple[Summary, Arrays]:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+        arrays = dict(stored)
+    return msgspec.json.decode(arrays.pop("summary").tobytes(), type=Summary), arrays
+
+
+def _save_extract(path: Path, summary: Summary, arrays: dict[str, Any]) -> None:
+    content = io.BytesIO()
+    np.savez(content, summary=np.frombuffer(msgspec.json.encode(summary), np.uint8), **arrays)
+    write_atomically(path, content.getvalue())
+
+
+def _summary(table: FeatureTable, facts: dict[str, Any], content: str) -> Summary:
+    known = facts.get("ratings") or {}
+    ratings = tuple(known.get(player.number, 0) for player in table.info.players)
+    return Summary(
+        info=table.info,
+        content=content,
+        capabilities=table.capabilities,
+        winner=table.result.winner if table.result else None,
+        end_ms=table.result.game_ms if table.result else 0,
+        escalation_ms=table.escalation_ms,
+        actions=facts["action_records"],
+        ratings=ratings if len(ratings) == 2 and min(ratings) > 0 else (),
+    )

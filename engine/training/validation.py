@@ -1,0 +1,96 @@
+"""Scores matches as they would be scored on air, with models that may be fitted without them."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...models.measures import Course, Trace, trace
+from ...models.model import Model
+from ...models.scorer import LEAD, SPREAD, Scorer
+from ..features.fold import column_names
+from .corpus import Entry, all_rows
+from .extracts import Summary
+from .recipes import Recipe
+from .variants import fit
+from .workers import Workers
+
+Panel = Mapping[str, Sequence[Sequence[Model]]]  # by name and match, the models that score it
+
+
+class Split(NamedTuple):
+    """Indices of whole matches."""
+
+    train: Sequence[int]
+    test: Sequence[int]
+
+
+def random_splits(
+    matches: Sequence[Entry], folds: int, repeats: int = 1, seed: int = 0
+) -> list[Split]:
+    """Each repeat tests every match once. The files' names and order make no difference."""
+    random, splits = np.random.default_rng(seed), []
+    ordered = np.argsort([match.summary.digest for match in matches])
+    for _ in range(repeats):
+        shuffled = random.permutation(ordered)
+        for fold in range(folds):
+            test = shuffled[fold::folds]
+            splits.append(Split(np.setdiff1d(ordered, test).tolist(), test.tolist()))
+    return splits
+
+
+def cross_validate(
+    matches: Sequence[Entry],
+    recipes: Mapping[str, Recipe],
+    splits: Sequence[Split],
+    workers: Workers,
+    seed: int = 0,
+) -> dict[str, list[list[Trace]]]:
+    """By recipe and match, a trace from each split that tests the match."""
+    return score(matches, fit_panel(matches, recipes, splits, workers, seed), workers)
+
+
+def fit_panel(
+    matches: Sequence[Entry],
+    recipes: Mapping[str, Recipe],
+    splits: Sequence[Split],
+    workers: Workers,
+    seed: int = 0,
+) -> dict[str, list[list[Model]]]:
+    """Prior, forests and calibration are all fitted anew on each split's training matches."""
+    trials = [(name, split) for name in recipes for split in splits]
+    calls = [(recipes[name], [matches[at] for at in split.train], seed) for name, split in trials]
+    panel: dict[str, list[list[Model]]] = {name: [[] for _ in matches] for name in recipes}
+    for model, (name, split) in zip(workers.map(fit, calls, "Fitting folds"), trials, strict=True):
+        for at in split.test:
+            panel[name][at].append(model)
+    return panel
+
+
+def score(matches: Sequence[Entry], panel: Panel, workers: Workers) -> dict[str, list[list[Trace]]]:
+    """Each recording is read once, however many models score it."""
+    traces: dict[str, list[list[Trace]]] = {name: [] for name in panel}
+    for at, rows in enumerate(all_rows(matches, workers, "Scoring every action")):
+        for name, models in panel.items():
+            traces[name].append(
+                [trace_of(model, matches[at].summary, rows) for model in models[at]]
+            )
+    return traces
+
+
+def trace_of(model: Model, match: Summary, rows: NDArray[np.float32]) -> Trace:
+    scores = Scorer(model, column_names(match.info.gauges), match.info.start_ms).score(rows)
+    return trace(
+        rows[:, 0], scores[:, LEAD], scores[:, SPREAD], course_of(match), model.card.window_ms
+    )
+
+
+def course_of(match: Summary) -> Course:
+    assert match.winner is not None
+    return Course(match.winner, match.info.start_ms, match.escalation_ms, match.end_ms)
+
+
+def has_seen(model: Model) -> frozenset[str]:
+    """The digests of the matches that a model was fitted on or has learned from."""
+    return frozenset((*model.card.matches, *model.card.learned))

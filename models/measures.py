@@ -1,0 +1,181 @@
+"""How good win probabilities were. Every match weighs the same, however long it is."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from .calibration import BINS, Calibration, calibration, credit, step_of
+from .intervals import Estimate, bootstrap, means
+from .model import Floats
+
+GRID_MS = 10_000
+SEGMENTS = 10
+SPAN_MS, SPANS = 300_000, 12  # for figures by game time; the last span has no end
+LARGE_JUMP = 0.02
+JUMPS = ("next prediction", "next prediction, new window", "10 s", "10 s, new window")
+
+
+class Course(NamedTuple):
+    """What scoring needs to know of a finished match."""
+
+    winner: int
+    start_ms: int
+    escalation_ms: int | None
+    end_ms: int
+
+    @property
+    def grid(self) -> NDArray[np.int64]:
+        return np.arange((self.start_ms // GRID_MS + 1) * GRID_MS, self.end_ms, GRID_MS)
+
+    @property
+    def edges(self) -> NDArray[np.int64]:
+        """Of the ten segments, each half-open. The last takes in the final millisecond."""
+        first = self.start_ms if self.escalation_ms is None else self.escalation_ms
+        edges = np.ceil(np.linspace(first, self.end_ms, SEGMENTS + 1)).astype(np.int64)
+        edges[-1] += 1
+        return edges
+
+
+class Trace(NamedTuple):
+    """A match's curve, cut down to what the measures read. Probabilities are the winner's."""
+
+    grid_ms: NDArray[np.int64]
+    win: Floats
+    spread: Floats
+    segments: Floats
+    jumps: Floats  # for each of JUMPS: count, sum, how many were large, the largest
+
+    @property
+    def brier(self) -> float:
+        return float(np.mean((1 - self.win) ** 2))
+
+    @property
+    def excess(self) -> Floats:
+        """Squared error beyond what the probability itself expects; zero on average if it is true."""
+        return (1 - self.win) * (1 - 2 * self.win)
+
+
+Traces = Sequence[Sequence[Trace]]  # by match, then by repeat of the cross-validation
+
+
+class Span(msgspec.Struct, frozen=True):
+    from_ms: int
+    matches: int
+    brier: Estimate
+    accuracy: Estimate
+
+
+class Jump(msgspec.Struct, frozen=True):
+    mean: float
+    large_share: float
+    largest: float
+
+
+class Measures(msgspec.Struct, frozen=True, kw_only=True):
+    matches: int
+    brier: Estimate
+    mean_segment_accuracy: Estimate
+    last_segment_accuracy: Estimate
+    segment_accuracy: list[Estimate]
+    calibration: Calibration
+    by_time: list[Span]
+    jumps: dict[str, Jump]
+    spread_effect: Estimate  # excess squared error where the spread is high, less where it is low
+
+
+class Difference(msgspec.Struct, frozen=True):
+    brier: Estimate
+    mean_segment_accuracy: Estimate
+    last_segment_accuracy: Estimate
+
+
+def trace(
+    game_ms: NDArray[Any], lead: Floats, spread: Floats, course: Course, window_ms: int
+) -> Trace:
+    """``lead`` is side 0's probability above one half. Before the first prediction it is zero."""
+    times = np.append(course.start_ms, game_ms).astype(np.int64)
+    win = 0.5 + np.append(0, -lead if course.winner else lead)
+    grid = course.grid
+    on_grid = np.searchsorted(times[1:], grid, "right")
+    steps, strides = np.abs(np.diff(win)), np.abs(np.diff(win[on_grid]))
+    crossing, after_edge = np.diff(times // window_ms) > 0, grid[:-1] % window_ms == 0
+    jumps = [
+        (len(sizes), sizes.sum(), np.count_nonzero(sizes > LARGE_JUMP), sizes.max(initial=0))
+        for sizes in (steps, steps[crossing], strides, strides[after_edge])
+    ]
+    segments = win[np.searchsorted(times[1:], course.edges[1:], "left")]
+    return Trace(grid, win[on_grid], np.append(0, spread)[on_grid], segments, np.array(jumps))
+
+
+def measure(traces: Traces) -> Measures:
+    brier, accuracy, last, *segments = means(_by_match(traces, _headline))
+    return Measures(
+        matches=len(traces),
+        brier=brier,
+        mean_segment_accuracy=accuracy,
+        last_segment_accuracy=last,
+        segment_accuracy=segments,
+        calibration=calibration([[each.win for each in repeats] for repeats in traces]),
+        by_time=_by_time(traces),
+        jumps=_jumps(traces),
+        spread_effect=spread_effect(traces),
+    )
+
+
+def difference(ours: Traces, theirs: Traces) -> Difference:
+    """Ours less theirs, paired by match."""
+    return Difference(*means((_by_match(ours, _headline) - _by_match(theirs, _headline))[:, :3]))
+
+
+def spread_effect(traces: Traces) -> Estimate:
+    """Moments are split at the median spread of their calibration bin, so both halves are as sure."""
+    flat = [each for repeats in traces for each in repeats]
+    bins = step_of(np.concatenate([each.win for each in flat]), BINS)
+    spread = np.concatenate([each.spread for each in flat])
+    medians = np.array([np.median(spread[bins == at]) if at in bins else 0 for at in range(BINS)])
+
+    def halves(each: Trace) -> list[float]:
+        high = each.spread > medians[step_of(each.win, BINS)]
+        return [np.mean(half * what) for what in (each.excess, 1) for half in (high, ~high)]
+
+    sums = _by_match(traces, halves)
+    return bootstrap(
+        lambda drawn: (drawn @ sums[:, :2] / (drawn @ sums[:, 2:])) @ (1, -1), len(sums)
+    )[0]
+
+
+def _by_match(traces: Traces, figures: Callable[[Trace], Any]) -> Floats:
+    return np.array([np.mean([figures(each) for each in repeats], 0) for repeats in traces])
+
+
+def _headline(each: Trace) -> list[float]:
+    right = credit(each.segments)
+    return [each.brier, right.mean(), right[-1], *right]
+
+
+def _by_time(traces: Traces) -> list[Span]:
+    def by_span(each: Trace) -> Floats:
+        span = np.minimum(each.grid_ms // SPAN_MS, SPANS - 1)
+        sums = [np.bincount(span, what, SPANS) for what in ((1 - each.win) ** 2, credit(each.win))]
+        count = np.bincount(span, minlength=SPANS)
+        return np.ravel(np.array(sums) / np.where(count, count, np.nan))
+
+    values = _by_match(traces, by_span)
+    found, counts = means(values), np.isfinite(values[:, :SPANS]).sum(0).tolist()
+    return [
+        Span(at * SPAN_MS, count, found[at], found[SPANS + at])
+        for at, count in enumerate(counts)
+        if count
+    ]
+
+
+def _jumps(traces: Traces) -> dict[str, Jump]:
+    stacked = np.array([each.jumps for repeats in traces for each in repeats])
+    totals, largest = stacked.sum(0).tolist(), stacked[:, :, 3].max(0).tolist()
+    return {
+        name: Jump(total / max(count, 1), large / max(count, 1), most)
+        for name, (count, total, large, _), most in zip(JUMPS, totals, largest, strict=True)
+    }
