@@ -14,22 +14,18 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from threading import Thread
-from typing import Any
 
 import numpy as np
+from common import Row, print_rows
+from common import recording as read
 from serving_rig import PATIENCE, Rig, append, arrivals, live, until
 
 from initiative import Match
 from initiative.adapters.pace import paced
-from initiative.adapters.sources import one_recording
-from initiative.engine.cli.terminal import print_table
 from initiative.engine.messages import encode
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(ROOT / "tests"))
-from builder import build  # noqa: E402
-
-Row = dict[str, Any]
+# isort: split
+from builder import build  # common puts it on the path
 
 HEAD = ("--clock", "head")
 REAL_TICKS = 50  # per game second, which gives a built file the size of a real one
@@ -216,7 +212,7 @@ PARTS = (one_viewer, many_viewers, following, waiting, in_a_row, starting, never
 
 def measure(path: Path | None = None) -> list[Row]:
     """Rows with ``work``, ``ours``, ``target`` and ``met``; two also have ``latencies_ms``."""
-    recording = one_recording(path).read() if path else build(seed=7, ticks_per_second=REAL_TICKS)
+    recording = read(path) if path else build(seed=7, ticks_per_second=REAL_TICKS)
     rows = []
     for part in PARTS:
         with tempfile.TemporaryDirectory() as folder:
@@ -225,6 +221,4 @@ def measure(path: Path | None = None) -> list[Row]:
 
 
 if __name__ == "__main__":
-    columns = ("work", "ours", "target", "met")
-    measured = measure(*map(Path, sys.argv[1:2]))
-    print_table(columns, ([found[name] for name in columns] for found in measured))
+    print_rows(measure(*map(Path, sys.argv[1:2])))

@@ -44,6 +44,7 @@ class Airing:
         with self._keeping_errors():
             self.match = self.match or self._new_match()
             self.match.feed(chunk)
+            self.match.timeline.markers(self.match.clock_ms)  # found now, so that no seek has to
 
     def read(self, recording: Recording) -> None:
         """Read a recording whole."""

@@ -7,7 +7,7 @@ from ...errors import InitiativeError
 MAX_SPEED = 0.0  # stands for "as fast as possible"
 
 _STEP_MS = 5000  # the most game time that one tick should cover, so that curves stay smooth
-_TICK_SECONDS = (0.002, 0.05)
+_TICK_SECONDS = (0.002, 0.1)
 _TYPED = re.compile(r"\s*(?:(\d{1,2})[:.,; ])?(\d{1,3})[:.,; ]([0-5]\d)\s*")
 
 

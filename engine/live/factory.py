@@ -1,6 +1,7 @@
 """Makes matches, once the kernels have loaded in the background."""
 
 import asyncio
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,11 +20,13 @@ class MatchFactory:
 
     async def warm_up(self) -> None:
         await asyncio.to_thread(self.load)
+        gc.freeze()  # or each full collection would walk all of Numba while viewers wait
         self.ready.set()
 
     def __call__(self) -> "Match":
         from .match import Match
 
+        gc.collect()  # earlier matches: few objects but large arrays, so Python sees no hurry
         return Match(self._model)
 
     def load(self) -> None:

@@ -31,6 +31,8 @@ class Viewers:
     def add(self, connection: ServerConnection, greeting: Iterable[Message]) -> None:
         link = connection.transport.get_extra_info("socket")
         link.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
+        # asyncio leaves this out for a listener from socket.create_server, which costs 40 ms.
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._connections.add(connection)
         self.send(connection, greeting)
 
