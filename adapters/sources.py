@@ -159,7 +159,7 @@ def _recordings_in(path: Path) -> list[Recording]:
 
 def _likely(names: Iterable[str]) -> list[str]:
     """The names that may be recordings, in natural order."""
-    from natsort import IGNORECASE, PATH, natsorted
+    from natsort import natsorted, ns
 
     def is_likely(name: str) -> bool:
         if any(part.startswith(".") or part == "__MACOSX" for part in name.split("/")):
@@ -167,4 +167,4 @@ def _likely(names: Iterable[str]) -> list[str]:
         # The game's own names are full of dots, so only a short word counts as an extension.
         return name.lower().endswith(_SUFFIXES) or not re.search(r"\.[^\W\d]\w{0,15}$|\.7z$", name)
 
-    return natsorted(filter(is_likely, names), alg=PATH | IGNORECASE)
+    return natsorted(filter(is_likely, names), alg=ns.PATH | ns.IGNORECASE)

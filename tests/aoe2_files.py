@@ -12,6 +12,7 @@ from support import recording, table
 from initiative.adapters.aoe2.decoder import Aoe2Decoder
 from initiative.adapters.aoe2.header import read_header
 from initiative.adapters.events import EVENT, Kind
+from initiative.engine.live.match import Match
 
 CHECKSUM, ACTION, TICK, CAMERA, CHAT = range(5)
 
@@ -77,6 +78,14 @@ def random_chunks(data, seed, count=300):
     return [data[start:end] for start, end in pairwise([0, *cuts, len(data)])]
 
 
+def scored(data, finish=True):
+    match = Match()
+    match.feed(data)
+    if finish:
+        match.finish()
+    return match
+
+
 def header_of(data):
     return read_header(data[8 : int.from_bytes(data[:4], "little")])
 
@@ -86,7 +95,7 @@ def body_start(data, definitive=True):
 
 
 def walk(data, definitive=True):
-    """Each record as (operation, bytes). What has no length, a chapter or the end, comes as None."""
+    """Each record as (operation, bytes). A chapter and the post-game block come as None."""
     at = body_start(data, definitive)
     while at < len(data):
         operation, word, text = unpack_from("<3I", data[at : at + 12].ljust(12, b"\0"))

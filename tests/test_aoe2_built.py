@@ -4,20 +4,13 @@ from struct import pack
 
 import numpy as np
 import pytest
-from aoe2_files import ACTION, body_start, bytewise, decode, random_chunks, rewritten, walk
+from aoe2_files import ACTION, body_start, bytewise, decode, random_chunks, rewritten, scored, walk
 from builder import BUILDS, DEMO, DEMO_FILE, action, build, split, with_header
 
 from initiative.adapters.aoe2.catalogue import AGES
 from initiative.adapters.events import Capability, Category, Kind
 from initiative.engine.live.match import Match
 from initiative.errors import DamagedRecording, UnsupportedMatch
-
-
-def scored(data):
-    match = Match()
-    match.feed(data)
-    match.finish()
-    return match
 
 
 def test_the_builder_reproduces_the_bundled_match():
@@ -180,6 +173,16 @@ def test_a_restored_game_keeps_its_clock_and_needs_no_history():
     assert 1_200_000 < match.timeline.prediction(0).game_ms < 1_210_000
     assert match.result.game_ms == 1_500_000
     assert Capability.HISTORY not in match.info.capabilities | set(match.model.card.needs)
+
+
+@pytest.mark.parametrize("kept", [0, 1])
+def test_either_statement_of_the_restore_time_is_enough(kept):
+    header, body = split(build(restored_seconds=77, seconds=1))
+    stated = pack("<I", 77_000)
+    before, between, after = header.split(stated)
+    first, second = (stated, bytes(4)) if kept else (bytes(4), stated)
+    changed = with_header(before + first + between + second + after, body)
+    assert decode(changed).decoder.info.start_ms == 77_000
 
 
 def test_players_and_irregularities():

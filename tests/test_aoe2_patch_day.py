@@ -5,12 +5,11 @@ from functools import cache
 from struct import pack, unpack_from
 
 import pytest
-from aoe2_files import ACTION, CHECKSUM, body_start, decode, random_chunks, real, rewritten
+from aoe2_files import ACTION, CHECKSUM, body_start, decode, random_chunks, real, rewritten, scored
 from builder import SEPARATOR, action, split, string, with_header
 from support import needs_data
 
 from initiative.adapters.events import Capability, Kind
-from initiative.engine.live.match import Match
 from initiative.errors import UnreadableBuild
 
 pytestmark = needs_data
@@ -21,13 +20,6 @@ FILES = ["50.7", "66.6", "68.0", "formats/team-2v2"]
 SLOT_TAIL = rb"[\x01\x02]\0\0\0.{8}(?:[\x01-\x08]\0\0\0|\xff{4})..\xff{4}\x64\0\0\0"
 SLOT_STRINGS = rb"\x60\x0a\0\0\0\x60\x0a\0\0"
 OBJECT_TO_PLACE = rb"[\x0a\x14\x1e\x46\x50][\0-\x08].{4}\xff{4}.{5}[\0\x01]{3}.{3}\0."
-
-
-def scored(data):
-    match = Match()
-    match.feed(data)
-    match.finish()
-    return match
 
 
 def outcome(match):

@@ -2,14 +2,13 @@
 
 import numpy as np
 import pytest
-from aoe2_files import ACTION, ROWS, bytewise, decode, header_of, random_chunks, real, walk
+from aoe2_files import ACTION, ROWS, bytewise, decode, header_of, random_chunks, real, scored, walk
 from support import DATA, needs_data, recording
 
 from initiative.adapters.aoe2.layouts import MOVE, ORDER
 from initiative.adapters.events import Capability, Kind
 from initiative.adapters.sources import one_recording
 from initiative.engine.live.describing import describe
-from initiative.engine.live.match import Match
 from initiative.errors import UnsupportedMatch
 
 pytestmark = needs_data
@@ -91,18 +90,12 @@ def test_a_chapter_whose_offset_is_not_written_yet(name):
     assert decoded.story == decode(data).story
 
 
-def scored(data):
-    match = Match()
-    match.feed(data)
-    return match
-
-
 @pytest.mark.parametrize("who", ["player", "spectator"])
 def test_a_mid_game_capture_gives_the_start_of_the_finished_file(who):
     early, final = (
         recording(f"aoe2/live/{who}-{when}.aoe2record") for when in ("mid-game", "finished")
     )
-    start, whole = scored(early).timeline, scored(final).timeline
+    start, whole = scored(early, finish=False).timeline, scored(final).timeline
     assert 0 < len(start) < len(whole)
     assert start.win.tolist() == whole.win[: len(start)].tolist()
     assert decode(early).decoder.first_person == (who == "player")
@@ -140,7 +133,6 @@ def test_every_match_has_its_own_id():
 )
 def test_sides_and_results(name, sides, winner):
     match = scored(real(f"formats/{name}"))
-    match.finish()
     assert [player.side for player in match.info.players] == sides
     assert match.result.winner == winner
     assert len(match.timeline) > 0

@@ -119,7 +119,7 @@ def test_each_bad_file_gets_one_line(tmp_path):
 
 
 def bomb(start, gigabytes):
-    """A deflate stream of ``start`` and that many zeros. After a full flush, blocks can be repeated."""
+    """A deflate stream of ``start`` and that many zeros. A fully flushed block can be repeated."""
     deflater = zlib.compressobj(9, wbits=-15)
     opening, megabyte = (
         deflater.compress(part) + deflater.flush(zlib.Z_FULL_FLUSH)

@@ -9,7 +9,7 @@ from .catalogue import BUILDINGS, FEUDAL_AGE, IDS, TECHNOLOGIES, UNITS
 from .layouts import POSTGAME, RESIGN, SHORT_WALL, UNQUEUE, Style
 from .snapshots import book
 from .state import NEVER, OWNER_SLOTS, emit
-from .words import f32, i32, u8, u16
+from .words import f32, i32, u8, u16, wide
 
 _SAME_SUBJECTS = 255
 _MAX_COORDINATE = 1024  # the largest map has 480 tiles to a side
@@ -26,7 +26,7 @@ def read_action(
     if action == RESIGN and length > 1:
         _resign(state, events, u8(data, at + 1))
     elif action == POSTGAME:
-        emit(state, events, Kind.END.value, np.int64(0))
+        emit(state, events, Kind.END.value, wide(0))
     if layout["style"] <= Style.SILENT:
         return
 
@@ -39,7 +39,7 @@ def read_action(
         return
 
     sender = u8(data, at + layout["player"]) if layout["player"] else 0
-    event = emit(state, events, np.int64(layout["kind"]), np.int64(state["numbers"][sender]))
+    event = emit(state, events, wide(layout["kind"]), wide(state["numbers"][sender]))
     for index in range(count):
         _add_subject(event, subjects, i32(data, at + first + 4 * index))
     if layout["style"] == Style.STICKY and sender <= MAX_PLAYERS:
@@ -66,7 +66,7 @@ def reach_ages(state: Record, events: Records) -> None:
 
 @inner
 def _resign(state: Record, events: Records, sender: int) -> None:
-    player = np.int64(state["numbers"][sender])
+    player = wide(state["numbers"][sender])
     if player == 0:
         return
     for index in range(state["resignations"]):
@@ -89,14 +89,14 @@ def _count_subjects(layout: Record, data: bytes, at: int, length: int) -> int:
 @inner
 def _find_subjects(layout: Record, data: bytes, at: int, length: int, count: int) -> int:
     """The offset of the subject ids, or -1 if the action is too short for its fields."""
-    fields_end = 1 + max(np.int64(layout["player"]), np.int64(layout["size"]))
-    fields_end = max(fields_end, 1 + np.int64(layout["amount"]), 2 + np.int64(layout["item"]))
-    fields_end = max(fields_end, 4 + max(np.int64(layout["y"]), np.int64(layout["target"])))
+    fields_end = 1 + max(wide(layout["player"]), wide(layout["size"]))
+    fields_end = max(fields_end, 1 + wide(layout["amount"]), 2 + wide(layout["item"]))
+    fields_end = max(fields_end, 4 + max(wide(layout["y"]), wide(layout["target"])))
     if layout["subjects"]:
-        first = np.int64(layout["subjects"])
+        first = wide(layout["subjects"])
         return first if max(first + 4 * count, fields_end) <= length else -1
     if layout["size"] and not (layout["x"] or layout["target"]):
-        fields_end = 1 + max(np.int64(layout["size"]), np.int64(layout["amount"]))
+        fields_end = 1 + max(wide(layout["size"]), wide(layout["amount"]))
     first = length - 4 * count
     if layout["style"] == Style.PADDED and count:
         while first - 4 >= fields_end and i32(data, at + first + 4 * count - 4) == 0:
@@ -148,7 +148,7 @@ def _read_fields(state: Record, event: Record, layout: Record, data: bytes, at: 
             event["x"], event["y"] = x, y  # "nowhere" is written as -1 or as the corner
     if layout["target"] and i32(data, at + layout["target"]) >= 0:
         event["target"] = i32(data, at + layout["target"])
-        event["target_owner"] = np.int64(state["owners"][event["target"] % OWNER_SLOTS]) + UNKNOWN
+        event["target_owner"] = wide(state["owners"][event["target"] % OWNER_SLOTS]) + UNKNOWN
     event["amount"] = u8(data, at + layout["amount"]) if layout["amount"] else 1
     if layout["style"] == Style.SPECIAL:
         if u8(data, at + layout["item"]) == UNQUEUE:
@@ -178,14 +178,14 @@ def _read_wall(event: Record, layout: Record, data: bytes, at: int, short: bool)
 
 @inner
 def _price(state: Record, event: Record) -> None:
-    kind, player, item = event["kind"], event["player"], min(np.int64(event["item"]), IDS - 1)
+    kind, player, item = event["kind"], event["player"], min(wide(event["item"]), IDS - 1)
     table = UNITS if kind == Kind.TRAIN else BUILDINGS if kind == Kind.BUILD else TECHNOLOGIES
     entry = state["catalogue"][table, item]
     if kind == Kind.RESEARCH:  # a second click buys nothing more
         event["amount"] = 0 if state["researched"][player, item] else 1
         state["researched"][player, item] = True
     event["category"] = entry["category"]
-    event["value"] = event["amount"] * np.int64(entry["cost"])
+    event["value"] = event["amount"] * wide(entry["cost"])
     event["work_ms"] = entry["work_ms"]
     if entry["category"] == Category.AGE and player:
         under_way = state["age_ms"][player] != NEVER and state["age"][player] == item - FEUDAL_AGE

@@ -15,6 +15,7 @@ from ..events import MAX_PLAYERS, Capability, MatchInfo, Player
 from .layouts import Generation
 from .lobby import read_lobby
 from .settings import Settings, Slot, readable
+from .streams import IsalError
 from .world import Missing, World, read_world
 
 # The largest real header seen has 1.6 MB, which inflate to 17 MB.
@@ -85,7 +86,7 @@ def _inflate(deflated: bytes) -> bytes:
     inflater = isal_zlib.decompressobj(-15)
     try:
         header = inflater.decompress(deflated, MAX_INFLATED_BYTES + 1)
-    except isal_zlib.error:
+    except IsalError:
         raise DamagedRecording("not a recording, or one with a damaged header") from None
     if not _SIGNATURE.match(header):
         raise RecordingError("not a recording")

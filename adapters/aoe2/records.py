@@ -9,7 +9,7 @@ from .actions import reach_ages, read_action
 from .layouts import CHAPTER
 from .snapshots import read_snapshot
 from .state import MAX_SUBJECTS, emit
-from .words import f32, u8, u32
+from .words import f32, u8, u32, wide
 
 MAX_RECORD_BYTES = 1 << 17  # an action states its length in 16 bits; real ones reach 2 KB
 
@@ -110,7 +110,7 @@ def _read_camera(state: Record, data: bytes, at: int, events: Records) -> None:
     if not state["wants_cameras"]:
         return
     x, y, camera = f32(data, at + 4), f32(data, at + 8), state["camera"]
-    player = np.int64(state["numbers"][u8(data, at + 12)])
+    player = wide(state["numbers"][u8(data, at + 12)])
     if (x != camera[0] or y != camera[1]) and abs(x) + abs(y) < 1e4:
         event = emit(state, events, Kind.CAMERA.value, player)
         event["x"] = camera[0] = x

@@ -4,13 +4,11 @@ Every 500 ticks the game writes eleven sums for each of eight lobby slots, to de
 Their meanings are those reported by SpiRaL-network/aoe2kit.
 """
 
-import numpy as np
-
 from ...kernel import inner
 from ..events import MAX_PLAYERS, Gauge, Kind, Record, Records
 from .catalogue import IDS
 from .state import emit
-from .words import i32
+from .words import i32, wide
 
 _SLOT_BYTES = 44
 _BANK = 4  # unspent resources
@@ -52,7 +50,7 @@ def read_snapshot(state: Record, data: bytes, at: int, events: Records) -> None:
         return
     if not _is_plausible(state, data, at):
         state["gauges_lost"] = True
-        emit(state, events, Kind.GAUGES_LOST.value, np.int64(0))
+        emit(state, events, Kind.GAUGES_LOST.value, wide(0))
         return
     for slot in range(at, at + MAX_PLAYERS * _SLOT_BYTES, _SLOT_BYTES):
         player = i32(data, slot + _PLAYER)
@@ -74,7 +72,7 @@ def read_snapshot(state: Record, data: bytes, at: int, events: Records) -> None:
             for gauge in range(len(readings)):
                 event = emit(state, events, Kind.GAUGE.value, player)
                 event["item"], event["value"] = gauge, readings[gauge]
-    emit(state, events, Kind.SNAPSHOT.value, np.int64(0))
+    emit(state, events, Kind.SNAPSHOT.value, wide(0))
 
 
 @inner

@@ -1,6 +1,10 @@
 """Finds the end of deflate streams whose length the file does not state, or not yet."""
 
+from typing import cast
+
 from isal import isal_zlib
+
+IsalError = cast(type[Exception], isal_zlib.error)  # its stub declares an instance
 
 # Over one file. A chapter is a saved game, about as large as the header, and few files have any.
 MAX_STREAMS = 1000
@@ -24,7 +28,7 @@ class StreamSkipper:
         piece = data[at : at + _PIECE]
         try:
             self._inflated += len(self._inflater.decompress(piece))
-        except isal_zlib.error as error:
+        except IsalError as error:
             raise ValueError from error
         if self._inflated > MAX_STREAM_BYTES or self._streams >= MAX_STREAMS:
             raise ValueError

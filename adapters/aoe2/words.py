@@ -1,14 +1,20 @@
 """Little-endian reads for kernels. The caller has checked that the bytes exist."""
 
+from collections.abc import Callable
+from typing import Any, cast
+
 import numpy as np
 
 from ...kernel import inner
+
+# In a kernel, ``int`` keeps a narrow field narrow, and each width would compile its callees again.
+wide = cast(Callable[[Any], int], np.int64)
 
 
 @inner
 def u8(data: bytes, at: int) -> int:
     # An unsigned index spares the test for a negative one, so that neighbouring reads merge.
-    return np.int64(data[np.uint64(at)])  # pyright: ignore[reportReturnType]
+    return wide(data[np.uint64(at)])
 
 
 @inner

@@ -56,17 +56,15 @@ def read_world(header: bytes) -> World:
     tables, objects_at = find_landmarks(header)
     tables = _tables_from_gaia(header, tables)
     count = len(tables) - 1
-    map_at = header.find(_MAP_MARK, 0, tables[0])
-    clock_at = _find_clock(header, max(map_at - _NEAR, 0), tables[0], count)
+    clock_at = _find_clock(header, tables[0], count)
     time_ms, speed, seeds, _, cheats = _CLOCK.unpack_from(header, clock_at)
-    size = _map_size(
-        header, map_at if map_at > clock_at else clock_at + _CLOCK.size + _CLOCK_TO_MAP
-    )
+    size = _map_size(header, clock_at + _CLOCK.size)
     objects = read_objects(header, objects_at, tables, size)
     players = {
         number: _state(header, tables[number], number, count) for number in range(1, count + 1)
     }
-    start_ms = _restore_ms(header, tables[0]) or (time_ms if time_ms > _FIRST_TURN_MS else 0)
+    times = (time_ms, _restore_ms(header, tables[0]))
+    start_ms = next((stated for stated in times if stated > _FIRST_TURN_MS), 0)
     if start_ms > MAX_GAME_MS:
         raise Missing("the clock")
     return World(start_ms, speed, cheats, seeds, size, players, objects, clock_at)
@@ -84,7 +82,8 @@ def _tables_from_gaia(header: bytes, found: list[int]) -> list[int]:
     raise Missing("the players")
 
 
-def _find_clock(header: bytes, start: int, end: int, players: int) -> int:
+def _find_clock(header: bytes, end: int, players: int) -> int:
+    start = max(header.find(_MAP_MARK, 0, end) - _NEAR, 0)  # saves a search through an AI's scripts
     for mark in _CLOCK_MARK.finditer(header, start + _CLOCK_MARK_AT, min(end, start + FAR)):
         at = mark.start() - _CLOCK_MARK_AT
         _, speed, _, count, _ = _CLOCK.unpack_from(header, at)
@@ -93,7 +92,9 @@ def _find_clock(header: bytes, start: int, end: int, players: int) -> int:
     raise Missing("the clock")
 
 
-def _map_size(header: bytes, near: int) -> int:
+def _map_size(header: bytes, clock_end: int) -> int:
+    mark = header.find(_MAP_MARK, clock_end, clock_end + _NEAR)
+    near = mark if mark >= 0 else clock_end + _CLOCK_TO_MAP
     square = _SQUARE.search(header, near, near + 64)
     if not square:
         raise Missing("the map's size")

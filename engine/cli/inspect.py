@@ -38,12 +38,12 @@ def inspect(path: RecordingPath, as_json: Json = False, spectating: Spectating =
 
 
 def _print_facts(facts: dict[str, Any]) -> None:
-    played_at, winner = facts["played_at"], facts["winner"]
+    played_at, winner, start_ms = facts["played_at"], facts["winner"], facts["start_ms"]
     rows = {
         "Game": f"{facts['game']} ({facts['version']})",
         "Map": "{}, {:g} x {:g}".format(facts["map"], *facts["map_size"]),
         "Played": played_at and f"{datetime.fromtimestamp(played_at, UTC):%Y-%m-%d %H:%M} UTC",
-        "Game time": f"{clock(facts['start_ms'])} to {clock(facts['start_ms'] + facts['clock_ms'])}",
+        "Game time": f"{clock(start_ms)} to {clock(start_ms + facts['clock_ms'])}",
         "Winner": "not known" if winner is None else f"side {winner}",
         "Resigned": ", ".join(map(str, facts["resigned"])),
         **{

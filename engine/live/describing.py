@@ -18,7 +18,7 @@ _NOTES = ("caveats", "irregular", "unsupported")
 
 
 def describe(recording: Recording, spectating: bool = False) -> dict[str, Any]:
-    """The facts as plain values. ``clock_ms`` is the game time in the file, from ``start_ms`` on."""
+    """The facts as plain values. ``clock_ms`` counts from ``start_ms``."""
     with naming(recording):
         decoder, endings = _decode(recording.read())
     info = decoder.info
