@@ -23,15 +23,15 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code between runs.
 
-    It may not allocate arrays, and so pays for no reference counts. Kernels release the GIL, check
-    no bounds unless ``NUMBA_BOUNDSCHECK=1``, and are plain Python under ``NUMBA_DISABLE_JIT=1``.
+    It may not allocate arrays, and so pays for no reference counts. Kernels check no bounds
+    unless ``NUMBA_BOUNDSCHECK=1``, and are plain Python under ``NUMBA_DISABLE_JIT=1``.
     """
     return _cached(function, _QuickCache, _nrt=False)
 
 
 def allocating_kernel(function: Function) -> Function:
-    """A kernel that may create arrays. Loading the first one takes half a second longer."""
-    return _cached(function, FunctionCache)
+    """A kernel for long jobs: it may create arrays and releases the GIL, but is slower to load."""
+    return _cached(function, FunctionCache, nogil=True)
 
 
 def inner(function: Function) -> Function:
@@ -40,7 +40,7 @@ def inner(function: Function) -> Function:
 
 
 def _cached(function: Function, store: type[FunctionCache], **options: Any) -> Function:
-    compiled: Any = numba.njit(**_OPTIONS, nogil=True, **options)(function)
+    compiled: Any = numba.njit(**_OPTIONS, **options)(function)
     if compiled is function:
         return function
     settings = cast(Any, config)

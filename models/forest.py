@@ -10,9 +10,10 @@ from ..kernel import inner, kernel
 from .model import GROUPS, Forests
 
 # A leaf holds what the splits above it added to the root's value, by group of the splitting
-# feature, then its value and that squared. The eighth lane fills a vector register.
+# feature, then its value above one half and that squared, all divided by the number of trees.
 PRIOR, VALUE, SQUARE = range(len(GROUPS), len(GROUPS) + 3)
 LANES = 8
+ABREAST = 4
 
 _NODE = np.dtype([("feature", "u4"), ("threshold", "f4")])
 Floats32 = NDArray[np.float32]
@@ -54,9 +55,11 @@ def tables(forests: Forests, groups: Sequence[int]) -> tuple[NDArray[Any], Float
         ].repeat(2, -1)
         lanes = lane[forests.feature[..., width : 2 * width]].repeat(2, -2)
         leaves, width = leaves.repeat(2, -2) + gain[..., None] * lanes, 2 * width
-    leaves[..., VALUE] = forests.value[..., count:]
-    leaves[..., SQUARE] = (forests.value[..., count:] - 0.5) ** 2
-    return nodes, leaves
+    leaves[..., VALUE] = forests.value[..., count:] - 0.5
+    leaves[..., SQUARE] = leaves[..., VALUE] ** 2
+    trees = nodes.shape[1]
+    padding = ((0, 0), (0, -trees % ABREAST), (0, 0))  # with trees that add nothing
+    return np.pad(nodes, padding), np.pad(leaves / trees, (*padding, (0, 0)))
 
 
 def round_down(thresholds: NDArray[np.float64]) -> Floats32:
@@ -66,31 +69,51 @@ def round_down(thresholds: NDArray[np.float64]) -> Floats32:
 
 
 @inner
-def sum_leaves(
+def mean_leaf(
     nodes: NDArray[Any], leaves: Floats32, forest: int, row: Floats32, sign: float
 ) -> tuple[Any, ...]:
-    """The sum, lane by lane, of the leaves that ``sign * row`` reaches."""
-    index, count, flip = np.uint64(forest), np.uint64(nodes.shape[2]), np.float32(sign)
-    a = b = c = d = prior = square = np.float32(0)
-    value = 0.0  # summed in double precision, to match scikit-learn
-    for tree in range(np.uint64(nodes.shape[1])):
-        at = np.uint64(1)
-        while at < count:  # no branch on the data, so the processor overlaps several trees
-            node = nodes[index, tree, at]
-            at = at + at + np.uint64(flip * row[node["feature"]] > node["threshold"])
-        at -= count
-        a += leaves[index, tree, at, 0]
-        b += leaves[index, tree, at, 1]
-        c += leaves[index, tree, at, 2]
-        d += leaves[index, tree, at, 3]
-        prior += leaves[index, tree, at, PRIOR]
-        value += np.float64(leaves[index, tree, at, VALUE])
-        square += leaves[index, tree, at, SQUARE]
-    wide = np.float64
-    return wide(a), wide(b), wide(c), wide(d), wide(prior), value, wide(square)
+    """The mean, lane by lane, of the leaves that ``sign * row`` reaches.
+
+    Four trees are walked at once and without a branch on the data, so that their loads overlap.
+    Unsigned indices spare the test for a negative one.
+    """
+    splits, ends, flip = nodes[forest], leaves[forest], np.float32(sign)
+    count, one = np.uint64(nodes.shape[2]), np.uint64(1)
+    sums = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+    for first in range(0, len(splits), ABREAST):
+        tree = np.uint64(first)
+        second, third, fourth = tree + one, tree + np.uint64(2), tree + np.uint64(3)
+        a = b = c = d = width = one
+        while width < count:
+            a, b = _child(splits[tree, a], a, row, flip), _child(splits[second, b], b, row, flip)
+            c, d = _child(splits[third, c], c, row, flip), _child(splits[fourth, d], d, row, flip)
+            width += width
+        sums = _add(
+            sums,
+            ends[tree, a - count],
+            ends[second, b - count],
+            ends[third, c - count],
+            ends[fourth, d - count],
+        )
+    return sums
+
+
+@inner
+def _child(node: Any, at: Any, row: Floats32, flip: Any) -> Any:
+    return at + at + np.uint64(flip * row[node["feature"]] > node["threshold"])
+
+
+@inner
+def _add(
+    sums: tuple[Any, ...], a: Floats32, b: Floats32, c: Floats32, d: Floats32
+) -> tuple[Any, ...]:
+    def lane(i: int) -> float:
+        return sums[i] + np.float64((a[i] + b[i]) + (c[i] + d[i]))
+
+    return lane(0), lane(1), lane(2), lane(3), lane(PRIOR), lane(VALUE), lane(SQUARE)
 
 
 @kernel
 def probability(nodes: NDArray[Any], leaves: Floats32, forest: int, row: Floats32) -> float:
     """What ``predict_proba`` gives for side 0: one row, one forest."""
-    return sum_leaves(nodes, leaves, forest, row, 1.0)[VALUE] / nodes.shape[1]
+    return 0.5 + mean_leaf(nodes, leaves, forest, row, 1.0)[VALUE]

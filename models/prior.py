@@ -4,44 +4,52 @@ A few hundred matches cannot tell thirty weights apart, so each is held to its k
 toward a common value. With more matches the data outweigh that pull.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from .examples import Input, Stack
 from .model import Floats
 
 
-def fit_prior(
-    features: NDArray[np.float32],
-    position: Floats,
-    won: NDArray[np.bool_],
-    weight: Floats,
-    signs: Floats,
-    edges: int,
-    stiffness: float,
-    pull: float,
-) -> Floats:
-    """Weights at each of ``edges`` window edges, for rows at ``position`` windows into a match."""
-    count = features.shape[1]
-    scale = np.sqrt(np.einsum("i,ij,ij->j", weight / weight.sum(), features, features)) + 1e-3
-    to_raw = np.where(signs < 0, -1, 1) / scale
+class Restraint(NamedTuple):
+    """How firmly the weights, of features scaled to one size, are held."""
+
+    stiffness: float
+    pull: float  # the common value
+    signed: bool  # whether a weight may not cross zero
+
+
+def fit_prior(stack: Stack, inputs: Sequence[Input], edges: int, restraint: Restraint) -> Floats:
+    """Each feature's weight at each of ``edges`` window edges."""
+    prior, linear = np.zeros((edges, len(inputs))), np.array([column.linear for column in inputs])
+    if not linear.any():
+        return prior
+    features, weight = stack.features[:, linear], stack.weight
+    signs = np.array([column.sign for column in inputs])[linear]
+    scale = np.sqrt(np.einsum("i,ij,ij->j", weight / weight.sum(), features, features))
+    to_raw = np.where(signs < 0, -1, 1) * (scale > 0) / (scale + 1e-3)  # unseen means no weight
     knots = _time_shapes(edges)
-    shapes = np.column_stack([np.interp(position, range(edges), shape) for shape in knots])
-    side = np.where(won, 1.0, -1.0)
-    centre = np.tile(pull * np.abs(signs), len(knots))
+    shapes = np.column_stack([np.interp(stack.position, range(edges), shape) for shape in knots])
+    side = np.where(stack.won, 1.0, -1.0)
+    centre = np.tile(restraint.pull * np.abs(signs), len(knots))
 
     def loss(flat: Floats) -> tuple[float, Floats]:
-        raw = (flat.reshape(len(knots), count) * to_raw).astype(np.float32)
+        raw = (flat.reshape(len(knots), -1) * to_raw).astype(np.float32)
         margin = side * np.einsum("ij,ij->i", features @ raw.T, shapes)
         blame = ((weight * side * expit(-margin))[:, None] * shapes).astype(np.float32)
-        gradient = stiffness * (flat - centre) - (blame.T @ features * to_raw).ravel()
-        penalty = stiffness / 2 * ((flat - centre) ** 2).sum()
+        gradient = restraint.stiffness * (flat - centre) - (blame.T @ features * to_raw).ravel()
+        penalty = restraint.stiffness / 2 * ((flat - centre) ** 2).sum()
         return weight @ np.logaddexp(0, -margin) + penalty, gradient
 
-    bounds = [(0 if sign else None, None) for sign in signs] * len(knots)
+    bounds = [(0 if sign and restraint.signed else None, None) for sign in signs] * len(knots)
     best = minimize(loss, centre, jac=True, method="L-BFGS-B", bounds=bounds).x
-    return knots.T @ (best.reshape(len(knots), count) * to_raw)
+    prior[:, linear] = knots.T @ (best.reshape(len(knots), -1) * to_raw)
+    return prior
 
 
 def prior_log_odds(prior: Floats, features: NDArray[np.float32], position: Floats) -> Floats:

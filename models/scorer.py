@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import ModelError
 from ..kernel import inner, kernel
-from .forest import PRIOR, SQUARE, VALUE, Floats32, sum_leaves
+from .forest import PRIOR, SQUARE, VALUE, Floats32, mean_leaf
 from .model import GROUPS, MAX_FEATURES, MAX_FORESTS, Floats, Model
 
 MAX_LEAD = 0.49  # a match is never over before it is over
@@ -21,12 +20,15 @@ MAX_LEAD = 0.49  # a match is never over before it is over
 LEAD, WHY, SPREAD, SCORE_WIDTH = 0, 1, 1 + len(GROUPS), 2 + len(GROUPS)
 
 _GROUPS = len(GROUPS)
+_LONGEST_STEP_MS = 3000.0  # or the first click after a lull would carry the whole curve
 _MAX_LOG_ODDS = 2 * math.atanh(2 * MAX_LEAD)
 _STATE = np.dtype(
     [
         ("features", "i8"),
         ("column", "u4", (MAX_FEATURES,)),
-        ("group", "u1", (MAX_FEATURES,)),
+        # The linear terms that have any weight, by group.
+        ("group_ends", "u4", (_GROUPS + 1,)),
+        ("term", "u4", (MAX_FEATURES,)),
         ("prior", "f8", (MAX_FORESTS + 1, MAX_FEATURES)),
         ("correction", "f8", (MAX_FEATURES,)),
         ("prior_weight", "f8"),
@@ -53,19 +55,18 @@ class Scorer:
         """``columns`` names what the rows hold. Column 0 is the game time in milliseconds."""
         card, count = model.card, len(model.card.features)
         place = {name: index for index, name in enumerate(columns)}
-        if missing := [name for name in card.features if name not in place]:
-            raise ModelError(
-                f"the model {card.name} reads features that this release or recording lacks: "
-                f"{', '.join(missing[:5])}; fit it again with `initiative train`"
-            )
         self.nodes, self.leaves = model.tables
         self.states = np.zeros(1, _STATE)
         state = self.states[0]
         state["features"] = count
         state["column"][:count] = [place[name] for name in card.features]
-        state["group"][:count] = [GROUPS.index(group) for group in card.groups]
-        state["prior"][: len(model.prior), :count] = model.prior
-        state["correction"][:count] = model.correction
+        groups = np.array([GROUPS.index(group) for group in card.groups])
+        terms = np.flatnonzero(model.prior.any(0) | (model.correction != 0))
+        terms = terms[np.argsort(groups[terms], kind="stable")]
+        state["group_ends"] = np.searchsorted(groups[terms], range(_GROUPS + 1))
+        state["term"][: len(terms)] = terms
+        state["prior"][: len(model.prior), : len(terms)] = model.prior[:, terms]
+        state["correction"][: len(terms)] = model.correction[terms]
         state["prior_weight"], state["forest_weight"] = model.prior_weight, model.forest_weight
         state["window_ms"], state["blend_ms"] = card.window_ms, card.blend_ms
         state["smoothing_ms"], state["last_ms"] = card.smoothing_ms, start_ms
@@ -112,12 +113,14 @@ def _apply_prior(state: Any, game_ms: float, forests: int) -> None:
     edge = min(int(position), forests - 1)
     along, prior, log_odds = position - edge, state["prior"], 0.0
     for group in range(_GROUPS):
-        state["prior_parts"][group] = state["raw"][group] = 0
-    for feature in range(state["features"]):
-        value, group = np.float64(state["inputs"][feature]), state["group"][feature]
-        part = value * (prior[edge, feature] * (1 - along) + prior[edge + 1, feature] * along)
-        state["prior_parts"][group] += part
-        state["raw"][group] += state["prior_weight"] * part + state["correction"][feature] * value
+        before = after = corrected = 0.0
+        for term in range(state["group_ends"][group], state["group_ends"][group + 1]):
+            value = np.float64(state["inputs"][state["term"][term]])
+            before += value * prior[edge, term]
+            after += value * prior[edge + 1, term]
+            corrected += value * state["correction"][term]
+        part = state["prior_parts"][group] = before * (1 - along) + after * along
+        state["raw"][group] = state["prior_weight"] * part + corrected
         log_odds += part
     state["inputs"][state["features"]] = log_odds
 
@@ -138,13 +141,13 @@ def _add_forest(
     state: Any, nodes: NDArray[Any], leaves: Floats32, forest: int, share: float
 ) -> None:
     """Ask the forest from both sides' view, and book its log-odds to the groups that it split on."""
-    votes, parts = 2 * nodes.shape[1], state["prior_parts"]
-    ours = sum_leaves(nodes, leaves, forest, state["inputs"], 1.0)
-    theirs = sum_leaves(nodes, leaves, forest, state["inputs"], -1.0)
-    lead = (ours[VALUE] - theirs[VALUE]) / votes
+    parts = state["prior_parts"]
+    ours = mean_leaf(nodes, leaves, forest, state["inputs"], 1.0)
+    theirs = mean_leaf(nodes, leaves, forest, state["inputs"], -1.0)
+    lead = (ours[VALUE] - theirs[VALUE]) / 2
     size = abs(lead)
     per_lead = 2 * math.atanh(2 * min(size, MAX_LEAD)) / size if size else 4.0
-    scale = share * state["forest_weight"] * per_lead / votes
+    scale = share * state["forest_weight"] * per_lead / 2
 
     # Splits on the prior go to the groups that make it up, in proportion to their size.
     through_prior, bulk = ours[PRIOR] - theirs[PRIOR], 0.0
@@ -153,13 +156,13 @@ def _add_forest(
     for group in range(_GROUPS):
         inherited = through_prior * abs(parts[group]) / bulk if bulk else 0.0
         state["raw"][group] += scale * (ours[group] - theirs[group] + inherited)
-    variance = (ours[SQUARE] + theirs[SQUARE]) / votes - lead * lead
+    variance = (ours[SQUARE] + theirs[SQUARE]) / 2 - lead * lead
     state["raw"][_GROUPS] += share * math.sqrt(max(variance, 0.0))
 
 
 @inner
 def _smooth(state: Any, game_ms: float) -> None:
-    elapsed, state["last_ms"] = game_ms - state["last_ms"], game_ms
+    elapsed, state["last_ms"] = min(game_ms - state["last_ms"], _LONGEST_STEP_MS), game_ms
     step = elapsed / (elapsed + state["smoothing_ms"])
     for lane in range(_GROUPS + 1):
         state["smoothed"][lane] += step * (state["raw"][lane] - state["smoothed"][lane])

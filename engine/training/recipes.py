@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...adapters.events import Capability, Gauge
-from ...models.fitting import Example, Input, Settings, fit_model
+from ...models.examples import Example, Input
+from ...models.fitting import Settings, fit_model
 from ...models.model import Card, Model
 from ..features.columns import Column
 from ..features.fold import FEATURE_VERSION, columns
-from ..features.tally import WINDOW_MS
+from ..features.tally import WINDOW_MS, WINDOWS
 
 _BLEND_MS = 60_000
+_THIN_SHARE = 0.35  # the last forest starts where no more than this share of matches is left
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Recipe:
     needs: frozenset[Capability]  # it reads every column that these allow
     keeps: Callable[[Column], bool] = lambda column: True
     settings: Settings = field(default_factory=Settings)
-    smoothing_ms: int = 8000
+    smoothing_ms: int = 15_000
 
     def fit(
         self,
@@ -36,10 +38,12 @@ class Recipe:
         jobs: int = 1,
     ) -> Model:
         """Fit on each match's sampled rows and winning side."""
+        ends = [rows[-1, 0] for rows, _ in matches]
+        forests = min(int(np.quantile(ends, 1 - _THIN_SHARE)) // WINDOW_MS + 1, WINDOWS)
         chosen = {
             place: column
             for place, column in enumerate(columns(self.gauges), 1)
-            if column.needs <= self.needs and self.keeps(column)
+            if column.needs <= self.needs and column.window < forests and self.keeps(column)
         }
         card = Card(
             name=self.name,
@@ -55,7 +59,7 @@ class Recipe:
         )
         inputs = [Input(column.sign, column.linear, column.window) for column in chosen.values()]
         examples = [Example(rows[:, [0, *chosen]], winner == 0) for rows, winner in matches]
-        return fit_model(card, inputs, examples, self.settings, seed, jobs)
+        return fit_model(card, inputs, examples, forests, self.settings, seed, jobs)
 
 
 def sample_rows(rows: NDArray[np.float32], end_ms: int) -> NDArray[np.float32]:
