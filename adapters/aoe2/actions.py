@@ -39,7 +39,7 @@ def read_action(
         return
 
     sender = u8(data, at + layout["player"]) if layout["player"] else 0
-    event = emit(state, events, wide(layout["kind"]), wide(state["numbers"][sender]))
+    event = emit(state, events, layout["kind"], wide(state["numbers"][sender]))
     for index in range(count):
         _add_subject(event, subjects, i32(data, at + first + 4 * index))
     if layout["style"] == Style.STICKY and sender <= MAX_PLAYERS:
@@ -89,14 +89,14 @@ def _count_subjects(layout: Record, data: bytes, at: int, length: int) -> int:
 @inner
 def _find_subjects(layout: Record, data: bytes, at: int, length: int, count: int) -> int:
     """The offset of the subject ids, or -1 if the action is too short for its fields."""
-    fields_end = 1 + max(wide(layout["player"]), wide(layout["size"]))
-    fields_end = max(fields_end, 1 + wide(layout["amount"]), 2 + wide(layout["item"]))
-    fields_end = max(fields_end, 4 + max(wide(layout["y"]), wide(layout["target"])))
+    fields_end = 1 + max(layout["player"], layout["size"])
+    fields_end = max(fields_end, 1 + layout["amount"], 2 + layout["item"])
+    fields_end = max(fields_end, 4 + max(layout["y"], layout["target"]))
     if layout["subjects"]:
-        first = wide(layout["subjects"])
+        first = layout["subjects"]
         return first if max(first + 4 * count, fields_end) <= length else -1
     if layout["size"] and not (layout["x"] or layout["target"]):
-        fields_end = 1 + max(wide(layout["size"]), wide(layout["amount"]))
+        fields_end = 1 + max(layout["size"], layout["amount"])
     first = length - 4 * count
     if layout["style"] == Style.PADDED and count:
         while first - 4 >= fields_end and i32(data, at + first + 4 * count - 4) == 0:

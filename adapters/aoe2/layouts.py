@@ -51,7 +51,7 @@ class Layout(NamedTuple):
     amount: int = 0
 
 
-LAYOUT = np.dtype([(name, "u1") for name in Layout._fields])
+LAYOUT = np.dtype([(name, "i8") for name in Layout._fields])
 _SILENT = dict.fromkeys(
     (4, 5, 6, RESIGN, 15, 27, CHAPTER, 37, 39, 53, 103, 130, POSTGAME), Layout(Style.SILENT)
 )
