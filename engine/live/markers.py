@@ -25,7 +25,9 @@ class SwingFinder:
     def update(self, game_ms: int, score: Floats) -> Marker | None:
         self._recent.append((game_ms, score))
         if self._open is None:
-            since_ms, start = max(self._recent, key=lambda past: abs(score[LEAD] - past[1][LEAD]))
+            since_ms, start = max(
+                reversed(self._recent), key=lambda past: abs(score[LEAD] - past[1][LEAD])
+            )
             if abs(score[LEAD] - start[LEAD]) >= SMALLEST_SWING:
                 self._open, self._quiet = (since_ms, start, score), 0
             return None

@@ -1,0 +1,179 @@
+import os
+import subprocess
+import sys
+
+import msgspec
+import numpy as np
+import pytest
+from builder import build
+from hypothesis import given
+from hypothesis import strategies as st
+from support import DATA, needs_data, recording, table
+
+from initiative import Match, read_match
+from initiative.adapters.events import Kind
+from initiative.engine.features.fold import column_names
+from initiative.engine.features.table import feature_table, read_table
+from initiative.engine.live.markers import STEP_MS, SwingFinder
+from initiative.engine.live.timeline import HISTORY_POINTS
+from initiative.errors import DamagedRecording, Withheld
+from initiative.models.scorer import LEAD, Scorer
+
+SHORT = build(seed=4, seconds=420, ticks_per_second=1)
+REAL = "aoe2/duels/0313d19df07a7291.zip"
+
+
+def fed(*chunks):
+    match = Match()
+    for chunk in chunks:
+        match.feed(chunk)
+    return match
+
+
+def predictions(match):
+    return [match.timeline.prediction(seq) for seq in range(len(match.timeline))]
+
+
+def cut(content, places):
+    edges = [0, *sorted(places), len(content)]
+    return [content[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+
+
+def test_single_bytes_give_the_same_match():
+    whole, bytewise = fed(SHORT), fed(*cut(SHORT, range(len(SHORT))))
+    assert predictions(bytewise) == predictions(whole) != []
+    assert bytewise.result == whole.result
+    assert bytewise.timeline.history(10**9) == whole.timeline.history(10**9)
+
+
+@given(st.lists(st.integers(0, len(SHORT)), max_size=30))
+def test_any_prefix_in_any_chunks_gives_the_start_of_the_whole(places):
+    start = predictions(fed(*cut(SHORT, places)[:-1]))
+    assert start == predictions(fed(SHORT))[: len(start)]
+
+
+@needs_data
+def test_a_real_recording_in_random_chunks_and_single_bytes():
+    content = recording(REAL)
+    whole, match = fed(content), Match()
+    places = [*np.random.default_rng(0).integers(len(content), size=3000), *range(900_000, 960_000)]
+    seen = []
+    for chunk in cut(content, places):
+        match.feed(chunk)
+        markers = match.timeline.markers(match.clock_ms)
+        assert markers[: len(seen)] == seen
+        seen = markers
+    assert predictions(match) == predictions(whole)
+    assert seen == whole.timeline.markers(10**9) != []
+
+
+def test_one_prediction_per_action_and_snapshot_until_the_deciding_resignation():
+    _, batch, _ = read_table(SHORT)
+    kinds = batch.events["kind"]
+    expected = np.count_nonzero(kinds[: np.argmax(kinds == Kind.RESIGN)] <= Kind.SNAPSHOT)
+    assert [p.seq for p in predictions(fed(SHORT))] == list(range(expected))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [None, *(pytest.param(n, marks=needs_data) for n in (REAL, "aoe2/formats/team-3v3.zip"))],
+)
+def test_swapped_sides_negate_the_lead_exactly(name):
+    content = recording(name) if name else SHORT
+    straight, batch, _ = read_table(content)
+    players = tuple(msgspec.structs.replace(p, side=1 - p.side) for p in straight.info.players)
+    swapped = feature_table(msgspec.structs.replace(straight.info, players=players), batch)
+    match = fed(content)
+    lead = Scorer(match.model, column_names(straight.info.gauges)).score(swapped.rows)[:, LEAD]
+    assert np.array_equal(0.5 - lead, match.timeline.win)
+    assert swapped.result.winner == 1 - match.result.winner
+
+
+@needs_data
+@pytest.mark.parametrize("row", table("aoe2/duels.csv")[::8], ids=lambda row: row["file"])
+def test_the_curve_is_fit_for_air(row):
+    match = read_match(DATA / "aoe2" / "duels" / row["file"])
+    win, made = match.timeline.win, predictions(match)
+    assert match.result.winner == int(row["winner"]) - 1
+    assert win[0] == pytest.approx(0.5, abs=0.005)
+    assert 0.0099 < win.min() <= win.max() < 0.9901
+    assert np.abs(np.diff(win)).max() < 0.08
+    assert np.abs(np.diff(win))[np.diff(match.timeline.records["window"]) > 0].max() < 0.04
+    explained = [0.5 + sum(msgspec.structs.astuple(p.why)) for p in made]
+    assert explained == pytest.approx(win, abs=1e-12)
+
+
+def test_views_hold_nothing_later_than_their_time():
+    options = {"seed": 0, "seconds": 1800, "town_centres": False}
+    content = build(**options)
+    whole = fed(content).timeline
+    for share in (0.3, 0.6, 0.9):
+        part = fed(content[: int(len(content) * share)])
+        then = part.timeline.prediction(len(part.timeline) - 1).game_ms - 1
+        assert whole.history(then) == part.timeline.history(then)
+        assert whole.activity(then) == part.timeline.activity(then)
+    assert whole.activity(1000).origins == [[], []]
+
+
+def test_history_is_bounded_and_spans_the_match():
+    timeline = fed(build(seconds=6000, ticks_per_second=1)).timeline
+    history, records = timeline.history(10**9), timeline.records
+    assert HISTORY_POINTS / 2 < len(history.win) <= HISTORY_POINTS < len(timeline)
+    assert [history.game_ms[0], history.game_ms[-1]] == records["game_ms"][[0, -1]].tolist()
+
+
+def test_a_swing_is_reported_once_with_its_size_and_cause():
+    army = [0] * 5 + [-0.05, -0.1, -0.15, -0.2, -0.25] + [-0.25] * 50
+    finder = SwingFinder()
+    scores = (np.array([lead + 0.1, 0.1, 0, lead, 0, 0]) for lead in army)
+    (swing,) = filter(None, (finder.update(n * STEP_MS, score) for n, score in enumerate(scores)))
+    assert (swing.side, swing.label, swing.size) == (1, "army", pytest.approx(0.25))
+    assert (swing.since_ms, swing.game_ms) == (4 * STEP_MS, 12 * STEP_MS)
+
+
+def test_a_damaged_match_stays_failed_and_keeps_what_it_read():
+    match = fed(build(seconds=100, winner=None, postgame=False))
+    before = predictions(match)
+    for chunk in (b"\xee" * 16, b""):
+        with pytest.raises(DamagedRecording):
+            match.feed(chunk)
+    assert predictions(match) == before != []
+
+
+@pytest.mark.parametrize(
+    ("options", "age_s", "withheld"),
+    [
+        ({}, 0, True),
+        ({}, 700, False),
+        ({"cameras": False}, 0, False),
+        ({"ai": (2,)}, 0, False),
+        ({"winner": 1}, 0, False),
+        ({"postgame": True}, 0, False),
+    ],
+)
+def test_fair_play(tmp_path, options, age_s, withheld):
+    path = tmp_path / "rec.aoe2record"
+    path.write_bytes(
+        build(**{"seconds": 60, "cameras": True, "winner": None, "postgame": False, **options})
+    )
+    os.utime(path, (0, path.stat().st_mtime - age_s))
+    if withheld:
+        with pytest.raises(Withheld):
+            read_match(path)
+    assert len(read_match(path, spectating=withheld).timeline) > 0
+
+
+def test_the_kernels_give_the_same_as_plain_python(tmp_path):
+    path = tmp_path / "short.aoe2record"
+    path.write_bytes(build(seed=4, seconds=240, ticks_per_second=1))
+    code = "import sys, initiative; print(*initiative.read_match(sys.argv[1]).timeline.win)"
+    plain = subprocess.run(
+        [sys.executable, "-W", "error", "-c", code, path],
+        env={**os.environ, "NUMBA_DISABLE_JIT": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert plain.stderr == ""
+    assert np.array(plain.stdout.split(), float) == pytest.approx(
+        read_match(path).timeline.win, abs=1e-4
+    )

@@ -1,0 +1,116 @@
+"""The layout, the packages that are built from it, and the examples in the docs."""
+
+import ast
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from support import ROOT
+
+import initiative
+from initiative.adapters.games import SIMULATED
+
+FOLDERS = ("adapters", "engine", "models")
+
+
+def imported(path):
+    """The project's modules that a file imports, as tuples of names below the package."""
+    package = path.relative_to(ROOT).parts[:-1]
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = (
+                *package[: len(package) - node.level + 1],
+                *filter(None, (node.module or "").split(".")),
+            )
+            yield from ((*base, alias.name) for alias in node.names)
+
+
+@pytest.mark.parametrize("folder", ["adapters", "models"])
+def test_imports_run_one_way(folder):
+    reached = {name[0] for path in (ROOT / folder).rglob("*.py") for name in imported(path)}
+    assert reached & set(FOLDERS) == {folder}
+
+
+def test_only_adapters_know_a_game():
+    names = {name[:2] for path in (ROOT / "engine").rglob("*.py") for name in imported(path)}
+    assert ("adapters", "events") in names
+    assert not names & {("adapters", "aoe2"), ("adapters", "sc2")}
+
+
+def python(*args, **options):
+    done = subprocess.run(
+        [sys.executable, *map(str, args)], capture_output=True, encoding="utf-8", **options
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    ("code", "heavy"),
+    [
+        ("import initiative.engine.cli.app", {"numpy", "numba", "rich", "asyncio", "msgspec"}),
+        (
+            f"import initiative; initiative.read_match({str(SIMULATED)!r})",
+            {"sklearn", "river", "matplotlib", "mgz"},
+        ),
+    ],
+    ids=["help", "scoring"],
+)
+def test_nothing_heavy_is_imported_early(code, heavy):
+    assert not heavy & set(python("-c", f"{code}; import sys; print(*sys.modules)").split())
+
+
+def test_every_public_name_loads():
+    assert [getattr(initiative, name).__name__ for name in initiative.__all__] == initiative.__all__
+
+
+def test_the_wheel_from_the_sdist_holds_the_package_and_runs_elsewhere(tmp_path):
+    source = tmp_path / "source"
+    shutil.copytree(
+        ROOT,
+        source,
+        ignore=shutil.ignore_patterns(
+            ".*", "__pycache__", "node_modules", "*.egg-info", "build", "dist"
+        ),
+    )
+    expected = [
+        *source.glob("*.py"),
+        source / "py.typed",
+        *(p for f in FOLDERS for p in (source / f).rglob("*") if p.is_file()),
+    ]
+    python("-m", "build", "--no-isolation", "--outdir", tmp_path, source)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        held = {name for name in wheel.namelist() if ".dist-info/" not in name}
+        wheel.extractall(tmp_path / "site")
+    assert held == {f"initiative/{path.relative_to(source).as_posix()}" for path in expected}
+
+    elsewhere = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(tmp_path / "site")}}
+    assert str(tmp_path) in python(
+        "-c", "import initiative; print(initiative.__file__)", **elsewhere
+    )
+    assert "Winner" in python("-m", "initiative", "predict", SIMULATED, **elsewhere)
+
+
+def test_the_python_examples_run(tmp_path):
+    shutil.copy(SIMULATED, tmp_path / "game.aoe2record")
+    examples = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"), re.DOTALL
+    )
+    assert len(examples) >= 2
+    for example in examples:
+        assert "%" in python("-c", example, cwd=tmp_path)
+
+
+def test_links_in_the_docs_lead_somewhere():
+    pages = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
+    links = [
+        (page, link)
+        for page in pages
+        for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    ]
+    assert len(links) > 10
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
