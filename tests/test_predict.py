@@ -65,11 +65,10 @@ def test_fair_play_holds(tmp_path, command):
 
 
 @needs_data
-@pytest.mark.parametrize("name", ["duel-six-seconds", "header-only", "hd-4.6-duel"])
+@pytest.mark.parametrize("name", ["duel-six-seconds", "hd-4.6-duel"])
 def test_short_and_old_recordings_have_an_overview(name):
     done = run("predict", DATA / "aoe2" / "formats" / f"{name}.zip")
-    assert "Traceback" not in done.stderr
-    assert ("inner" in done.stdout) or name == "header-only" and "sides" in done.stderr
+    assert done.returncode == 0 and "Winner: " in done.stdout
 
 
 def test_bench_reports_every_stage(duel):

@@ -1,5 +1,7 @@
 """The ``initiative`` command."""
 
+import atexit
+import gc
 import logging
 import sys
 from typing import Annotated
@@ -56,6 +58,10 @@ def _options(
 
 def main() -> None:
     """Run a command, and turn a user's mistake into one line and a non-zero exit."""
+    # Imports create some 100,000 lasting objects. Searching them for garbage again and again, and
+    # once more on exit, would take a quarter of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # A pipe on Windows has a narrow encoding, and players' names have none.
     sys.stdout.reconfigure(errors="replace")  # pyright: ignore[reportAttributeAccessIssue]
     log = logging.getLogger("initiative")

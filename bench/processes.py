@@ -1,0 +1,145 @@
+"""Whole commands as a user starts them, and the engine on a very long match."""
+
+import csv
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+import numpy as np
+from common import DATA, ROOT, Row, limit_row, print_rows, recording
+
+from initiative import Match
+from initiative.engine.live.latency import action_chunks, time_whole
+
+from builder import build  # isort: skip  # `common` puts it on the path
+
+_PARSE = "import sys, mgz.model; print(mgz.model.parse_match(open(sys.argv[1], 'rb')).duration)"
+_COMMAND = str(Path(sys.executable).with_name("initiative"))
+_ENVIRONMENT = {
+    name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"
+}
+
+
+def seconds(*command: object, expect: str, **environment: str) -> float:
+    start = perf_counter()
+    done = subprocess.run(
+        list(map(str, command)),
+        capture_output=True,
+        text=True,
+        env=_ENVIRONMENT | environment,
+        check=True,
+    )
+    elapsed = perf_counter() - start
+    assert expect in done.stdout + done.stderr, done
+    return elapsed
+
+
+def against_mgz(folder: Path) -> Row:
+    """The three duels nearest to 30 minutes, of those that mgz reads."""
+    with (DATA / "aoe2" / "duels.csv").open() as file:
+        duels = [row for row in csv.DictReader(file) if 20 < float(row["save"]) < 66]
+    ours, peer = [], []
+    for row in sorted(duels, key=lambda row: abs(int(row["clock_ms"]) - 1_800_000))[:3]:
+        path = folder / "duel.aoe2record"
+        path.write_bytes(recording(DATA / "aoe2" / "duels" / row["file"]))
+        runs = [
+            (
+                seconds(_COMMAND, "predict", path, expect="Winner"),
+                seconds(sys.executable, "-c", _PARSE, path, expect=":"),
+            )
+            for _ in range(5)
+        ]
+        ours.append(median(run[0] for run in runs))
+        peer.append(median(run[1] for run in runs))
+    ratios = np.divide(ours, peer)
+    row = limit_row(
+        "`predict` on a 30-minute duel, over `parse_match`, as processes",
+        float(np.median(ratios)),
+        1.25,
+        "x",
+    )
+    return row | {
+        "ours": f"{median(ours):.2f} s",
+        "peer": f"{median(peer):.2f} s",
+        "ratio": f"{row['ours']} ({ratios.min():.2f} to {ratios.max():.2f})",
+    }
+
+
+def first_run(folder: Path) -> Row:
+    """From a copy of the package, to show that nothing is written into it."""
+    package = folder / "site" / "initiative"
+    shutil.copytree(
+        ROOT, package, ignore=shutil.ignore_patterns(".*", "__pycache__", "node_modules")
+    )
+    before = set(package.rglob("*"))
+    simulated = package / "adapters" / "aoe2" / "assets" / "simulated.aoe2record"
+    cold = {
+        "PYTHONPATH": str(package.parent),
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "INITIATIVE_CACHE": str(folder / "cache"),
+    }
+    elapsed = seconds(_COMMAND, "predict", simulated, expect="Compiling", **cold)
+    assert set(package.rglob("*")) == before
+    return limit_row("First run, with compilation", elapsed, 15, " s")
+
+
+def long_match() -> list[Row]:
+    """Alternating runs, so that a drift of the machine's speed hits both alike."""
+    chunks = [action_chunks(build(seconds=length)) for length in (1800, 18_000)]
+    runs = [[time_whole(each) for each in chunks] for _ in range(5)]
+    usual, long = (min(median(run[which][1]["total"]) for run in runs) for which in range(2))
+    sizes = [_state_bytes(match) for match, _ in runs[0]]
+    return [
+        limit_row(
+            "Cost per action in a five-hour match, over a 30-minute one", long / usual, 1.1, "x"
+        ),
+        limit_row(
+            f"State size in that match, over the usual {sizes[0] / 1e6:.1f} MB",
+            sizes[1] / sizes[0],
+            1.1,
+            "x",
+        ),
+    ]
+
+
+def _state_bytes(match: Match) -> int:
+    """Decoder, features and scorer. The stored curve, 80 bytes a prediction, is not state."""
+    holders = (match, match.decoder, vars(match)["_scorer"])
+    return sum(
+        value.nbytes
+        for holder in holders
+        for value in vars(holder).values()
+        if isinstance(value, np.ndarray)
+    )
+
+
+def measure() -> list[Row]:
+    formats = DATA / "aoe2" / "formats"
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "long").write_bytes(build(seconds=18_000, ticks_per_second=50))
+        others = {
+            "a six-second duel": formats / "duel-six-seconds.zip",
+            "an eight-player game": formats / "team-4v4-non-unicode-chat.zip",
+            "a built five-hour match": folder / "long",
+        }
+        rows = [against_mgz(folder)]
+        for work, path in others.items():
+            elapsed = median(seconds(_COMMAND, "predict", path, expect="Winner") for _ in range(3))
+            rows.append({"work": f"`predict` on {work}, as a process", "ours": f"{elapsed:.2f} s"})
+        helped = median(seconds(_COMMAND, "--help", expect="Usage") for _ in range(7))
+        return [
+            *rows,
+            limit_row("`initiative --help`", helped, 0.2, " s"),
+            first_run(folder),
+            *long_match(),
+        ]
+
+
+if __name__ == "__main__":
+    print_rows(measure())
