@@ -60,7 +60,7 @@ def summarise(match: Match, profile: Profile) -> Report:
             PlayerSkill(own.number, {one.label: one.value for one in own.variables.values()})
             for own in profile.players
         ],
-        units={variable.label: variable.unit for variable in VARIABLES},
+        units={one.label: one.unit for one in VARIABLES if one.name != "APM"},
     )
 
 

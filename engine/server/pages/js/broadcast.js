@@ -52,11 +52,15 @@ export class Broadcast {
     return game_ms + rate * Math.min(performance.now() - heardAt, LONGEST_GUESS_MS);
   }
 
+  /** Whether a running clock has missed its beat, so that the server may be frozen. */
+  get overdue() {
+    return this.clock.rate > 0 && performance.now() - this.clock.heardAt >= LONGEST_GUESS_MS;
+  }
+
   /** Real milliseconds until the clock shows another second, or null while it stands. */
   get untilTickMs() {
-    const { rate, heardAt } = this.clock;
-    const running = rate > 0 && performance.now() - heardAt < LONGEST_GUESS_MS;
-    return running ? (1000 - (this.gameMs % 1000)) / rate : null;
+    const { rate } = this.clock;
+    return rate > 0 && !this.overdue ? Math.min(1000, (1000 - (this.gameMs % 1000)) / rate) : null;
   }
 
   #begin(card) {

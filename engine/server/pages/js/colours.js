@@ -12,7 +12,7 @@ const TO_CONES = [[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0
 const TO_LAB = [[0.2105, 0.7936, -0.0041], [1.978, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]];
 
 const LEGIBLE = { dark: [0.65, 0.93], light: [0.3, 0.6] }; // Oklab lightness, by theme
-const MIN_DISTANCE = 0.17; // about eight just noticeable differences
+const MIN_DISTANCE = 0.19; // about nine just noticeable differences
 const STAND_INS = ["#3d8bff", "#ff9f2e", "#e8ecf2"];
 const STAND_IN_COST = 2; // above that of any two tints, so a side's own hue is tried first
 
@@ -30,16 +30,20 @@ function distance(first, second) {
   return Math.min(...VISIONS.map((vision) => gap(oklab(first, vision), oklab(second, vision))));
 }
 
+/** Darker for a negative shift. A lighter colour is also brightened, or it would look washed out. */
+function shifted(rgb, shift) {
+  if (shift <= 0) return rgb.map((value) => value * (1 + shift));
+  const gain = Math.min(1 + 3 * shift, 1 / Math.max(...rgb));
+  return rgb.map((value) => value * gain * (1 - shift) + shift);
+}
+
 /** Lighter and darker forms of a colour that are legible, each with how far it strays. */
 function tints(hex, theme, cost) {
   if (!/^#[0-9a-f]{6}$/i.test(hex)) return [];
   const own = [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16) / 255);
   const [darkest, lightest] = LEGIBLE[theme];
   return Array.from({ length: 15 }, (_, step) => (step - 7) / 10)
-    .map((shift) => ({
-      rgb: own.map((value) => value + shift * (shift > 0 ? 1 - value : value)),
-      cost: cost + Math.abs(shift),
-    }))
+    .map((shift) => ({ rgb: shifted(own, shift), cost: cost + Math.abs(shift) }))
     .filter(({ rgb }) => oklab(rgb)[0] >= darkest && oklab(rgb)[0] <= lightest);
 }
 

@@ -5,16 +5,22 @@ import { el, svg } from "./dom.js";
 import { points } from "./format.js";
 
 const SWING_SIZES = [[0.3, "huge"], [0.2, "large"], [0, "small"]];
-const MOST_SWING_LABELS = 6;
+const MOST_SWINGS = 5; // the largest
 const LABEL_GAP = 0.006; // of the plot's width
 const SMALLEST_INITIATIVE_SCALE = 0.25;
 
 const swingSize = (size) => SWING_SIZES.find(([least]) => size >= least)[1];
 
-/** The swings worth a label, largest first. */
-export function turningPoints(markers) {
-  const swings = markers.filter((marker) => marker.kind === "swing");
-  return swings.sort((a, b) => b.size - a.size).slice(0, MOST_SWING_LABELS);
+/** Each swing with its `stretch` of the curve, which ends at the peak: it is only known later. */
+export function swings({ series, markers }) {
+  const withStretch = (swing) => {
+    const { since_ms, game_ms, side } = swing;
+    const during = series.points.filter(({ gameMs }) => gameMs > since_ms && gameMs <= game_ms);
+    const stretch = [series.at(since_ms), ...during];
+    const chances = stretch.map(({ win }) => (side ? 1 - win : win));
+    return { ...swing, stretch: stretch.slice(0, chances.indexOf(Math.max(...chances)) + 1) };
+  };
+  return markers.filter((marker) => marker.kind === "swing").map(withStretch);
 }
 
 function milestone(marker, lineup, axisMs) {
@@ -22,12 +28,19 @@ function milestone(marker, lineup, axisMs) {
   return place(node, marker.game_ms / axisMs);
 }
 
-/** A label at a point of the curve, on the half of the side that it is about if there is room. */
-function note(marker, wing, [x, y]) {
-  const text = marker.kind === "swing" ? points(marker.size) : marker.label;
-  const node = el("span", `note ${marker.kind} ${wing}`, el("b", "", text));
-  node.classList.toggle("under", y > 0.82 || (y > 0.18 && wing === "right"));
-  return place(node, x, y);
+function note(text, classes, [x, y], under) {
+  return place(el("span", `note ${classes} ${under ? "under" : ""}`, el("b", "", text)), x, y);
+}
+
+/** At the swing's peak, and beyond it where there is room. */
+function gain(swing, wing, [x, y]) {
+  const under = y > 0.82 || (y > 0.18 && wing === "right");
+  return note(points(swing.size), `swing ${wing}`, [x, y], under);
+}
+
+/** On the middle line, with its label in the half that the curve leaves empty. */
+function escalation(marker, wing, [x, y]) {
+  return note(marker.label, `escalation ${wing}`, [x, 0.5], y > 0.5);
 }
 
 /** Keep each label inside the plot, and drop those that an earlier one in the list would cover. */
@@ -49,10 +62,10 @@ function declutter(nodes, plot) {
 
 export function winCurve(lineup) {
   const { node, plot, draw } = chart("win-curve", ["100", "50", "100"]);
-  const swings = layer("");
+  const strokes = layer("");
   const labels = el("div", "labels");
   const head = el("i", "head");
-  plot.append(swings, head, labels);
+  plot.append(strokes, head, labels);
   return {
     node,
     plot,
@@ -66,19 +79,20 @@ export function winCurve(lineup) {
       else place(head, ...spot(series.points.at(-1)));
 
       const ofKind = (kind) => markers.filter((marker) => marker.kind === kind);
-      const stroke = ({ since_ms, game_ms, side, size }) => {
-        const stretch = series.points.filter(({ gameMs }) => gameMs >= since_ms && gameMs <= game_ms);
+      const turns = swings({ series, markers })
+        .sort((a, b) => b.size - a.size)
+        .slice(0, MOST_SWINGS);
+      const stroke = ({ stretch, side, size }) => {
         const classes = `swing ${swingSize(size)} ${lineup.wing(side)}`;
         return svg("path", { class: classes, d: trace(stretch.map(spot)) });
       };
-      const turns = turningPoints(markers);
-      swings.replaceChildren(...turns.map(stroke));
+      const at = (point, label, marker) => label(marker, lineup.wing(marker.side), spot(point));
       const all = [
         ...ofKind("milestone").reverse().map((marker) => milestone(marker, lineup, axisMs)),
-        ...[...ofKind("escalation"), ...turns].map((marker) =>
-          note(marker, lineup.wing(marker.side), spot(series.at(marker.game_ms))),
-        ),
+        ...ofKind("escalation").map((marker) => at(series.at(marker.game_ms), escalation, marker)),
+        ...turns.map((swing) => at(swing.stretch.at(-1), gain, swing)),
       ];
+      strokes.replaceChildren(...turns.map(stroke));
       labels.replaceChildren(...all);
       declutter(all, plot);
     },

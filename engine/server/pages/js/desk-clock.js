@@ -1,17 +1,16 @@
 // The desk's status line and on-air clock.
 
 import { byId, setText } from "./dom.js";
-import { clock, sentence } from "./format.js";
+import { clock } from "./format.js";
 
 const LONGEST_LAG_AT_HEAD_MS = 1000;
 
 function statusLine({ status }, desk) {
   if (!status) return ["offline", "Not connected. Start Initiative: this page keeps trying."];
-  return [desk?.held ? "held" : status.state, sentence(status.reason)];
+  return [desk?.held ? "held" : status.state, status.reason];
 }
 
-function lagText({ lag_ms: lagMs, length_ms: lengthMs, loaded }) {
-  if (!loaded) return "";
+function lagText({ lag_ms: lagMs, length_ms: lengthMs }) {
   if (lagMs === null) return lengthMs === null ? "" : `of ${clock(lengthMs)}`;
   return lagMs < LONGEST_LAG_AT_HEAD_MS ? "Live" : `${clock(lagMs)} behind`;
 }
@@ -48,13 +47,13 @@ export function deskClock(send) {
     document.body.dataset.state = state;
     setText(byId("state"), state);
     setText(byId("reason"), reason);
+    const gameMs = broadcast.card ? broadcast.gameMs : desk?.game_ms;
+    setText(byId("on-air"), desk?.loaded ? clock(gameMs) : "–:––");
+    setText(byId("lag"), desk?.loaded ? lagText(desk) : "");
     if (!desk) return;
-    const gameMs = broadcast.card ? broadcast.gameMs : desk.game_ms;
-    setText(byId("on-air"), desk.loaded ? clock(gameMs) : "–:––");
-    setText(byId("lag"), lagText(desk));
     setText(byId("toggle"), desk.paused || desk.held ? "Play" : "Pause");
     setText(byId("next"), desk.queued ? `Next game (${desk.queued} waiting)` : "Next game");
-    byId("transport").disabled = !desk.loaded;
+    byId("transport").disabled = byId("head").disabled = !desk.loaded;
     byId("head").ariaPressed = desk.at_head;
     showSpeed(desk.speed);
     bar.hidden = desk.length_ms === null;

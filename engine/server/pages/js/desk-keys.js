@@ -8,8 +8,9 @@ function shortcut({ code, key, shiftKey }) {
   return shiftKey && !"+-".includes(name) ? `shift+${name}` : name;
 }
 
+/** A menu keeps the focus after a choice, so it gets only the keys that are no shortcuts. */
 function belongsToControl({ target, key }) {
-  if (target.matches("textarea, select, input:not([type=checkbox])")) return true;
+  if (target.matches("textarea, input:not([type=checkbox])")) return true;
   return key === " " && target.matches("button, summary, input");
 }
 

@@ -1,7 +1,6 @@
 // The desk's addresses to copy, the overlay's preview, and the local file for OBS.
 
 import { byId, el, setText, showValue } from "./dom.js";
-import { sentence } from "./format.js";
 import { CHOICES, readOptions } from "./options.js";
 
 const COPIED_MS = 1200;
@@ -44,8 +43,7 @@ export function deskLinks() {
   }
 
   for (const [name, choices] of Object.entries(CHOICES)) {
-    const option = (choice) => new Option(sentence(choice.replace("-", " ")), choice);
-    form.elements[name].append(...choices.map(option));
+    form.elements[name].append(...choices.map((choice) => new Option(choice)));
   }
   for (const button of document.querySelectorAll("[data-link] + button")) {
     button.addEventListener("click", () => copy(button));

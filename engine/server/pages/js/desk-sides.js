@@ -1,7 +1,7 @@
 // The desk's name overrides and series score, in the order that the overlay shows the sides.
 
 import { button, byId, el, setText, showValue } from "./dom.js";
-import { percentages } from "./format.js";
+import { footnote, percentages } from "./format.js";
 import { lineUp, wearColours } from "./lineup.js";
 import { swatch } from "./players.js";
 
@@ -41,6 +41,7 @@ export function deskSides(send) {
       if (lineup) wearColours(lineup);
       boxes.replaceChildren(...(lineup?.teams ?? []).map((team) => sideBox(send, team)));
     }
+    setText(byId("caveats"), card ? footnote(card) : "");
     if (!lineup) return;
     const chances = percentages(lineup.share(prediction?.win[0] ?? 0.5));
     lineup.teams.forEach(({ side }, at) => {

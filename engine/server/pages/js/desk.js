@@ -7,7 +7,6 @@ import { deskLinks } from "./desk-links.js";
 import { deskSides } from "./desk-sides.js";
 import { deskSource } from "./desk-source.js";
 import { byId, setText, showValue } from "./dom.js";
-import { sentence } from "./format.js";
 import { ticking } from "./pace.js";
 import { connect } from "./socket.js";
 
@@ -16,11 +15,15 @@ const awaited = []; // each command gets one reply, in order
 const settings = document.querySelectorAll("[data-setting]");
 let desk = null;
 
+function showError(text) {
+  for (const line of document.querySelectorAll(".error")) setText(line, text);
+}
+
 /** Resolves to the reply, or to null once the reason for a failure is on screen. */
 async function send(command) {
   const reply = transmit(command) && (await new Promise((resolve) => awaited.push(resolve)));
-  const error = reply ? reply.error : "not connected";
-  for (const line of document.querySelectorAll(".error")) setText(line, sentence(error));
+  const error = reply ? reply.error : "Not connected.";
+  showError(error);
   return error ? null : reply;
 }
 
@@ -31,6 +34,7 @@ const showLinks = deskLinks();
 
 const draw = ticking(broadcast, () => {
   byId("controls").disabled = !desk;
+  byId("controls").dataset.onAir = Boolean(broadcast.card);
   showClock(broadcast, desk);
   showSides(broadcast);
 });
@@ -75,6 +79,7 @@ for (const field of settings) {
     send({ type: "set", [field.dataset.setting]: value });
   });
 }
+addEventListener("pointerdown", () => showError(""));
 addEventListener("submit", (event) => event.preventDefault());
 listenForKeys({
   "+": () => stepSpeed(send, 1),

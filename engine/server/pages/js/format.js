@@ -36,9 +36,5 @@ export function figure(value) {
 
 /** The small print of a match. */
 export function footnote({ map, caveats }) {
-  return [map, ...caveats.map(sentence)].filter(Boolean).join(" · ");
-}
-
-export function sentence(text) {
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  return [map, ...caveats].filter(Boolean).join(" · ");
 }

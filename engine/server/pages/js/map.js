@@ -36,11 +36,14 @@ function dots(classes, spots, opacity = 1) {
   return svg("path", { class: classes, d, opacity });
 }
 
-function fading(classes, spots) {
-  return Array.from({ length: AGES }, (_, age) => {
+/** The sides take turns from the oldest actions up, so that neither hides the other. */
+function actions(points, lineup) {
+  const layer = (spots, side, age) => {
     const part = spots.slice((spots.length * age) / AGES, (spots.length * (age + 1)) / AGES);
-    return dots(classes, part, 0.3 + (0.65 * age) / (AGES - 1));
-  });
+    return dots(`actions ${lineup.wing(side)}`, part, 0.3 + (0.55 * age) / (AGES - 1));
+  };
+  const ages = [...Array(AGES).keys()];
+  return ages.flatMap((age) => points.map((spots, side) => layer(spots, side, age)));
 }
 
 export function actionMap(lineup) {
@@ -66,7 +69,7 @@ export function actionMap(lineup) {
           svg("path", { class: `territory ${wing}`, d: cells[side].map(outline).join("") }),
         ),
         svg("path", { class: "border", d: border.map(outline).join("") }),
-        ...bySide((side, wing) => fading(`actions ${wing}`, points[side])),
+        ...actions(points, lineup),
         ...bySide((side, wing) =>
           ["rim", "origin"].map((part) => dots(`${part} ${wing}`, origins[side])),
         ),

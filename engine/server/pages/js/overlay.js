@@ -23,14 +23,15 @@ const onAir = () => Boolean(broadcast.card && broadcast.scene?.visible);
 
 function build({ card, scene }) {
   const lineup = lineUp(card, scene);
-  const board = scoreboard(lineup, options.layout !== "panel");
+  const rosters = options.layout !== "panel";
+  const board = scoreboard(lineup, rosters);
   const tag = el("span", "tag clipped");
   const { nodes, parts } = LAYOUTS[options.layout](lineup);
   wearColours(lineup);
   customCss.replaceSync(`${scene.css}\n${options.css}`);
   board.node.append(tag);
   overlay.replaceChildren(board.node, ...nodes);
-  const listed = lineup.teams.map((team) => (team.named ? 1 : team.players.length));
+  const listed = lineup.teams.map((team) => (rosters && team.named ? 1 : team.players.length));
   overlay.dataset.players = Math.max(...listed);
   drawDetails();
   return { card, scene, board, tag, parts };
@@ -42,10 +43,10 @@ const drawBoard = ticking(broadcast, () => {
   const { card, scene, status, result } = broadcast;
   if (view?.card !== card || view.scene !== scene) view = build(broadcast);
   view.board.update(broadcast);
-  const simulated = card.caveats.includes("simulated") && "Simulated";
+  const simulated = card.caveats.some((caveat) => /simulated/i.test(caveat)) && "Simulated";
   setText(view.tag, [scene.title, simulated, STATE_TAGS[status.state]].filter(Boolean).join(" · "));
   const undecided = status.state === "finished" && (result?.winner ?? null) === null;
-  overlay.classList.toggle("stale", status.state === "stalled" || undecided);
+  overlay.classList.toggle("stale", status.state === "stalled" || undecided || broadcast.overdue);
 });
 
 const drawDetails = throttled(() => {

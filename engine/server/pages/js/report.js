@@ -1,7 +1,7 @@
 // The report on one finished match, drawn from the JSON that the page holds.
 
 import { axisLength, place } from "./chart.js";
-import { initiativeCurve, turningPoints, winCurve } from "./curves.js";
+import { initiativeCurve, swings, winCurve } from "./curves.js";
 import { byId, el, row, setText, table, titled, userText } from "./dom.js";
 import { drivers } from "./drivers.js";
 import { CAUSES, clock, footnote, percentages, points } from "./format.js";
@@ -48,21 +48,21 @@ function readout(plot) {
 }
 
 function turns() {
-  const line = ({ since_ms, game_ms, side, size, label }) =>
+  const line = ({ since_ms, stretch, side, size, label }) =>
     row(teams[side].wing, [
-      `${clock(since_ms)} – ${clock(game_ms)}`,
+      `${clock(since_ms)} – ${clock(stretch.at(-1).gameMs)}`,
       teamName(teams[side]),
       CAUSES[label] ?? label,
       el("b", "gain", points(size)),
     ]);
-  const swings = turningPoints(markers).sort((a, b) => a.game_ms - b.game_ms);
-  if (!swings.length) return el("p", "muted", "The odds never moved sharply.");
-  return table("turns", ["When", "Towards", "Main cause", "Points"], swings.map(line));
+  const rows = swings({ series, markers }).map(line);
+  if (!rows.length) return el("p", "muted", "The odds never moved sharply.");
+  return table("turns", ["When", "Towards", "Main cause", "Points"], rows);
 }
 
 function moments() {
   const line = ({ game_ms, side, label }) =>
-    row("", [clock(game_ms), teamName(teams[side]), userText(label)]);
+    row("", [clock(game_ms), teamName(teams[side]), label]);
   const rows = markers.filter((marker) => marker.kind !== "swing").map(line);
   return rows.length ? table("moments", ["When", "Who", "What"], rows) : el("p", "muted", "None.");
 }
@@ -78,7 +78,7 @@ function skills() {
   const { names, spell } = readings(report.skills);
   const players = teams.flatMap((team) => team.players);
   const header = ["", ...players.map((player) => playerLabel({ ...player, faction: "" }))];
-  const label = (name) => el("span", "", name, el("small", "muted", ` ${report.units[name]}`));
+  const label = (name) => el("span", "", name, el("small", "muted", report.units[name]));
   const line = (name) => row("", [label(name), ...players.map((player) => spell(player, name))]);
   return el("div", "scrolls", table("skill-table", header, names.map(line)));
 }
