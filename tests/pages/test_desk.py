@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from serving import append, eventually, serving
 
 from initiative.adapters.games import SIMULATED
+from initiative.storage import cache_folder
 
 
 def click(page, name):
@@ -137,6 +138,7 @@ def test_a_live_match_that_is_withheld_then_held_then_ended(visit, tmp_path):
 
 
 def test_from_live_to_a_pack_and_back(visit, tmp_path, monkeypatch):
+    monkeypatch.setenv("INITIATIVE_CACHE", str(cache_folder()))
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("USERPROFILE", str(tmp_path))
     for folder in ("Downloads", "savegame"):

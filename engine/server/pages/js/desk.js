@@ -79,7 +79,7 @@ for (const field of settings) {
     send({ type: "set", [field.dataset.setting]: value });
   });
 }
-addEventListener("pointerdown", () => showError(""));
+addEventListener("click", () => showError(""));
 addEventListener("submit", (event) => event.preventDefault());
 listenForKeys({
   "+": () => stepSpeed(send, 1),
