@@ -1,6 +1,7 @@
 """Notices which recordings change, among thousands that do not."""
 
 import contextlib
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -15,6 +16,8 @@ _DEPTH = 3  # from the game's own folder down to <profile>/savegame/multi
 _MAX_FOLDERS = 200
 _RELIST_SECONDS = 8.0  # finds an old file that starts to grow, which leaves its folder unchanged
 _COARSE_SECONDS = 2.0  # the coarsest file system clock, FAT's
+# A game's extension, or none.
+_RECORDING = re.compile(rf"({'|'.join(map(re.escape, SUFFIXES))}|[/\\][^./\\]+)$", re.IGNORECASE)
 
 Places = Callable[[], Sequence[Path]]
 
@@ -30,6 +33,10 @@ class _Listing(NamedTuple):
     changed_at: float
     files: list[Listed]
     folders: list[Path]
+
+
+def _continues(before: Stamp | None, now: Stamp) -> bool:
+    return before is not None and 0 < before.size <= now.size and before.inode == now.inode
 
 
 class Watcher:
@@ -55,8 +62,8 @@ class Watcher:
                 before = earlier.get(path) if earlier else None
                 named = path in self.places
                 if stamp != before and (named or now - stamp.changed_at < STILL_WRITTEN_S):
-                    fresh = not before or stamp.size < before.size or stamp.inode != before.inode
-                    sightings.append(Sighting(path, earlier is not None and fresh, named))
+                    appeared = earlier is not None and not _continues(before, stamp)
+                    sightings.append(Sighting(path, appeared, named))
         return sightings
 
     def candidates(self) -> list[Path]:
@@ -86,5 +93,5 @@ class Watcher:
             if 0 <= now - known.made_at < (_COARSE_SECONDS / 2 if doubtful else _RELIST_SECONDS):
                 return known
         files, folders = list_folder(folder)
-        recordings = [file for file in files if file.path.lower().endswith(SUFFIXES)]
+        recordings = [file for file in files if _RECORDING.search(file.path)]
         return _Listing(now, changed_at, newest(recordings, _NEWEST), folders)

@@ -145,7 +145,7 @@ def in_a_row(folder: Path, _: bytes) -> Iterator[Row]:
             append(path, recording[-5000:])
             assert until(viewer, "result")["winner"] == number % 2
             path.rename(folder / f"{number}.aoe2record")
-            samples.append((rig.megabytes(), rig.handles(), rig.process.num_threads()))
+            samples.append((rig.megabytes(), rig.handles()))
     growth = np.median(samples[-20:], axis=0) - np.median(samples[40:60], axis=0)
     work = "200 matches in a row, growth after the 50th"
     yield row(f"{work}: memory", growth[0], 2, "MB")
@@ -197,11 +197,14 @@ def never_stalling(folder: Path, _: bytes) -> Iterator[Row]:
                 until(desk, "reply")
 
         def learn() -> None:
-            answers.append(bool(learners := rig.process.children()))
-            while learners and rig.process.children():
+            deadline = time.monotonic() + PATIENCE
+            while not rig.process.children() and time.monotonic() < deadline:
+                time.sleep(0.05)
+            answers.append(bool(rig.process.children()))
+            while rig.process.children():
                 time.sleep(0.05)
 
-        for work, name in ((catch_up, "a catch-up"), (seek, "seeks"), (learn, "--learn")):
+        for work, name in ((catch_up, "a catch-up"), (learn, "--learn"), (seek, "seeks")):
             wait = _longest_wait(rig, work)
             yield row(f"Longest wait of a viewer during {name}, five-hour match", wait, 50, "ms")
         assert len(answers) == 52 and all(answers)

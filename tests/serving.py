@@ -15,7 +15,7 @@ from websockets.sync.client import connect
 from initiative.engine.live.match import Match
 from initiative.engine.messages import encode
 
-PATIENCE = 25  # seconds; the first run compiles, perhaps on a busy machine
+PATIENCE = 90  # seconds; the first run compiles, perhaps on a busy machine
 
 
 def eventually(check, seconds=PATIENCE):

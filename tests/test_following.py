@@ -1,17 +1,22 @@
 """``live``, from a growing file to a real websocket client."""
 
+import asyncio
 import json
 import os
 import random
 import subprocess
 import time
+import weakref
 import zipfile
 
 import pytest
 from builder import build
-from serving import append, eventually, predictions_of, serving
+from serving import PATIENCE, append, eventually, predictions_of, serving
 from support import DATA, needs_data, recording, run, table
 
+from initiative.engine.live.bookmark import Marks
+from initiative.engine.live.studio import Programme, Studio
+from initiative.engine.messages import MatchCard, Result
 from initiative.storage import cache_folder
 
 HEAD = ("--spectating", "--clock", "head")
@@ -101,8 +106,9 @@ def test_a_series_of_real_matches_with_every_fault(tmp_path):
         path.chmod(0o644)
 
     def download(*_):
-        (folder / "downloaded.aoe2record").write_bytes(OTHER)
-        time.sleep(0.8)
+        for content in (b"", OTHER):  # some browsers first reserve the name
+            (folder / "downloaded.aoe2record").write_bytes(content)
+            time.sleep(0.8)
 
     faults = [replace, shrink, vanish, lock, download]
     with serving("live", folder, *HEAD) as server:
@@ -174,7 +180,7 @@ def test_following_goes_on_after_what_cannot_be_shown(tmp_path):
         (tmp_path / "b.aoe2record").write_bytes(bytes(range(200, 256)) * 50)
         assert viewer.until("status", state="failed")["reason"]
         assert not viewer.all("match")
-        path = tmp_path / "c.aoe2record"
+        path = tmp_path / "no extension"
         path.write_bytes(MATCH[:HALF])
         viewer.until("prediction")
         append(path, b"\xff" * 5000)
@@ -193,6 +199,26 @@ def test_a_chapter_offset_that_is_filled_in_later_changes_nothing(tmp_path):
         viewer.until("result", winner=0)
         assert viewer.last("prediction") == predictions_of(late)[-1]
         assert len(viewer.all("match")) == 1
+
+
+def test_finished_matches_leave_no_task_or_match_behind(tmp_path):
+    async def scenario():
+        sent, path, left = asyncio.Queue(), tmp_path / "rec.aoe2record", []
+        studio = Studio(Programme(place=path, at_head=True), sent.put_nowait)
+        running, matches = asyncio.create_task(studio.run(Marks())), weakref.WeakSet()
+        for seed in range(6):
+            data = build(seed=seed, seconds=20)
+            for part, awaited in ((data[:-500], MatchCard), (data[-500:], Result)):
+                append(path, part)
+                while not any(isinstance(message, awaited) for message in await sent.get()):
+                    pass
+            matches.add(studio.airing.match)
+            path.rename(tmp_path / str(seed))
+            left.append(len(asyncio.all_tasks()))
+        running.cancel()
+        assert min(left[3:]) <= max(left[:2]) and len(matches) <= 2
+
+    asyncio.run(asyncio.wait_for(scenario(), PATIENCE))
 
 
 def test_a_killed_server_is_back_with_the_same_curve(tmp_path):
@@ -296,19 +322,23 @@ def test_a_zip_given_to_live_is_played(tmp_path):
         server.viewer().until("result", winner=1)
 
 
-def test_learning_happens_beside_the_socket(tmp_path):
-    path = tmp_path / "rec.aoe2record"
-    path.write_bytes(MATCH[:HALF])
+@needs_data
+def test_learning_happens_beside_the_socket_and_serves_the_next_match(tmp_path):
+    path, data = tmp_path / "rec.aoe2record", recording(f"aoe2/duels/{duels(1)[0]['file']}")
+    unlearned = predictions_of(OTHER)[-1]
+    path.write_bytes(data[:-50_000])
     with serving("live", path, *HEAD, "--learn") as server:
         viewer = server.viewer()
         viewer.until("match")
-        append(path, MATCH[HALF:])
+        append(path, data[-50_000:])
         viewer.until("result")
-        path.write_bytes(OTHER[:-3000])
-        viewer.until("match")
+        path.write_bytes(MATCH)
+        viewer.until("result")
         assert "Learned" not in server.log  # the next match went on air first
-        eventually(lambda: "from the match" in server.log)
-        assert "Learned from the match." in server.log
+        eventually(lambda: "Learned from 1 match." in server.log)
+        path.write_bytes(OTHER)
+        viewer.until("result")
+        assert viewer.last("prediction") == predictions_of(OTHER)[-1] != unlearned
 
 
 def test_demo_plays_a_match_that_says_it_is_simulated():

@@ -10,10 +10,10 @@ from pathlib import Path
 from ... import __version__
 from ...adapters.events import Decoder
 from ...adapters.games import SIMULATED, SNIFF_BYTES, decoder_for
-from ...adapters.sources import Recording
+from ...adapters.sources import Recording, find_recordings
 from ...adapters.tail import Replaced, Tail, list_folder
 from ...adapters.watch import Watcher
-from ...errors import InitiativeError
+from ...errors import InitiativeError, RecordingError
 from ...storage import data_folder
 from ..live.airing import STALL_SECONDS, Airing
 from ..live.clock import OnAirClock
@@ -23,6 +23,7 @@ from ..server.address import listen
 from ..text import clock
 from .terminal import printable
 
+_SAMPLE = 8
 _GROWTH_SECONDS = 5.0
 _FORGET_SECONDS = 6 * STALL_SECONDS
 _NO_FOLDER = "none found; give yours, as in: initiative live FOLDER"
@@ -49,10 +50,13 @@ def check(path: Path | None, port: int, model: Path | None) -> None:
     except InitiativeError as error:
         _say("Model", str(error))
         return
-    _say("Model", f"on the simulated match, {_verdict(Recording(SIMULATED), factory)[1]}")
-    verdicts = Counter(_verdict(Recording(file), factory) for file in watcher.candidates())
+    _say("Model", f"the bundled match is {_verdict(Recording(SIMULATED), factory)[1]}")
+    recordings = []
+    with contextlib.suppress(RecordingError):  # there are none
+        recordings = find_recordings(watcher.candidates() or watcher.places)[:_SAMPLE]
+    verdicts = Counter(_verdict(recording, factory) for recording in recordings)
     for (build, verdict), count in sorted(verdicts.items()):
-        _say("Build", f"{build}: {verdict} ({count} of the newest {verdicts.total()})")
+        _say("Build", f"{build}: {verdict} ({count} of {verdicts.total()} read)")
 
 
 def _say(label: str, text: str) -> None:

@@ -15,7 +15,7 @@ class MatchFactory:
 
     def __init__(self, model_path: Path | None = None) -> None:
         self.ready = asyncio.Event()
-        self._model_path = model_path
+        self.model_path = model_path
         self._model: Model | None = None
 
     async def warm_up(self) -> None:
@@ -33,6 +33,6 @@ class MatchFactory:
         from ...models.file import load_model
         from .match import warm_up
 
-        if self._model_path:
-            self._model = load_model(self._model_path)
+        if self.model_path:
+            self._model = load_model(self.model_path)
         warm_up()

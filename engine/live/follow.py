@@ -19,7 +19,7 @@ from .lineup import Lineup, LiveAiring
 
 _SCAN_SECONDS = 0.25
 _SETTLE_SECONDS = 0.25  # a copy or an unzipped file is complete by then, and a match is not
-_AT_HEAD_SECONDS, _BEHIND_SECONDS, _IDLE_SECONDS = 0.003, 0.2, 0.5  # between looks at a file
+_AT_HEAD_SECONDS, _BEHIND_SECONDS, _IDLE_SECONDS = 0.004, 0.2, 0.5  # between looks at a file
 _SLICE_BYTES = 128 * 1024  # about a millisecond of work, so that viewers never wait for a catch-up
 _UNDER_WAY_MS = 5000
 _TOO_LARGE = f"larger than the limit of {MAX_RECORDING_BYTES >> 20} MB"
@@ -60,7 +60,7 @@ class Follower:
         while chunk := await _read_input(loop):
             await self._feed(airing, chunk)
             self._offer(airing)
-        airing.feed(b"")
+        airing.feed(b"")  # so that even an empty input is a match that fails
         airing.finish()
         self._offer(airing)
 
@@ -93,13 +93,16 @@ class Follower:
         settle = _SETTLE_SECONDS if sighting.appeared and not sighting.named else 0
         reading = asyncio.ensure_future(self._read(tail, sighting, after=settle))
         async with self._turn:
-            chunk = await reading
+            if not (chunk := await reading):
+                return False  # empty, locked or gone: the watcher reports it again if that changes
             await self._factory.ready.wait()
             if self._renamed(tail) or (at_start and self._found_under_way):
                 return False
             if len(chunk) >= SNIFF_BYTES and not grows(chunk) and not sighting.named:
                 return False
             await self._feed(airing, chunk)
+            if airing.error and not (airing.key or tail.path.suffix or sighting.named):
+                return False  # nothing said that it was a recording
             silence = max(time.time() - tail.changed_at, 0)
             airing.heard_at = time.monotonic() - silence
             if airing.key and not airing.over and silence > STILL_WRITTEN_S:

@@ -7,14 +7,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+from ...errors import InitiativeError
+from .factory import MatchFactory
 from .lineup import LiveAiring
 
 log = logging.getLogger(__name__)
 
 
 class Learner:
-    def __init__(self, model_path: Path | None) -> None:
-        self._options = ["--model", str(model_path)] if model_path else []
+    def __init__(self, factory: MatchFactory) -> None:
+        self._factory = factory
         self._recordings: asyncio.Queue[bytearray] = asyncio.Queue()
 
     def take(self, airing: LiveAiring) -> None:
@@ -26,26 +28,29 @@ class Learner:
 
     async def run(self) -> None:
         while True:
-            recording = await self._recordings.get()
             try:
-                await self._learn(recording)
-            except OSError as error:
+                await asyncio.to_thread(self._learn, await self._recordings.get())
+            except (OSError, InitiativeError) as error:
                 log.warning("Could not learn from the match: %s", error)
 
-    async def _learn(self, recording: bytearray) -> None:
+    def _learn(self, recording: bytearray) -> None:
+        model = self._factory.model_path
         # A copy, because the game renames its file and uses the name again.
         with tempfile.TemporaryDirectory(prefix="initiative-") as folder:
             path = Path(folder, "match")
-            await asyncio.to_thread(path.write_bytes, recording)
-            process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-m", "initiative", "learn", str(path), *self._options),
+            path.write_bytes(recording)
+            command = [sys.executable, "-m", "initiative", "learn", path]
+            done = subprocess.run(
+                command + (["--model", model] if model else []),
                 stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
+                capture_output=True,
+                text=True,
+                errors="replace",
             )
-            _, errors = await process.communicate()
-        if process.returncode == 0:
-            log.info("Learned from the match.")
-        else:
-            last_line = errors.decode(errors="replace").strip().rpartition("\n")[2]
-            log.warning("Could not learn from the match: %s", last_line)
+        lines = done.stderr.splitlines()
+        if done.returncode:
+            raise InitiativeError(lines[-1] if lines else f"exit code {done.returncode}")
+        self._factory.load()  # a model that the user named has been updated in place
+        for line in (*done.stdout.splitlines(), *lines):
+            if line.startswith(("Learned ", "Skipped ", "Drift:")):
+                log.info("%s", line)

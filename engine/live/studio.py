@@ -55,7 +55,7 @@ class Studio:
         self.programme = programme
         self.channel = Channel(_STARTING)
         self.factory = MatchFactory(programme.model)
-        self._learner = Learner(programme.model)
+        self._learner = Learner(self.factory)
         self.lineup = Lineup(at_head=programme.at_head, on_end=self._learner.take)
         self.watcher = Watcher(places_for(programme.place))
         self.pack = Pack(programme.replay, self.factory) if programme.replay else None
@@ -151,8 +151,8 @@ class Studio:
     async def _keep_time(self) -> None:
         while True:
             self.refresh()
-            if self.replaying and (pack := self.pack) and pack.current and pack.plays_on:
-                await self._load(pack, pack.index + 1, OnAirClock(speed=pack.current.clock.speed))
+            if self.replaying and (pack := self.pack) and pack.plays_on:
+                (await self._load(pack, pack.index + 1)).clock.play()
             tick = self.airing.clock.tick_seconds if self.airing else None
             if not tick or (self.airing and self.airing.ended_for(0)):
                 tick = _IDLE_TICK_SECONDS
@@ -178,7 +178,8 @@ class Studio:
         if mark:
             with contextlib.suppress(InitiativeError, OSError, ValueError):  # it has gone since
                 pack = await asyncio.to_thread(Pack, Path(mark.path), self.factory)
-                (await self._load(pack, pack.names.index(mark.name))).resume(mark.game_ms)
+                clock = OnAirClock(speed=self.programme.speed)
+                (await self._load(pack, pack.names.index(mark.name), clock)).resume(mark.game_ms)
                 return
         if self.programme.model:
             await self.factory.ready.wait()
@@ -192,7 +193,8 @@ class Studio:
     async def _load(self, pack: Pack, index: int, clock: OnAirClock | None = None) -> Airing:
         """The caster starts the picture by hand, so a recording that they choose waits for Go."""
         async with self._loading:
-            airing = await pack.load(index, clock or OnAirClock(paused=True))
+            speed = pack.current.clock.speed if pack.current else 1.0
+            airing = await pack.load(index, clock or OnAirClock(paused=True, speed=speed))
             self.pack, self.replaying = pack, True
             self._woken.set()
             return airing
