@@ -60,5 +60,10 @@ def grows(start: bytes) -> bool:
     return _format_of(start).grows
 
 
+def game_folders() -> list[Path]:
+    """Where the games that are installed write their growing recordings."""
+    return import_module(".aoe2.folders", __package__).game_folders()
+
+
 def _format_of(start: bytes) -> _Format:
     return next(known for known in _FORMATS if re.match(known.signature, start[:SNIFF_BYTES]))

@@ -1,7 +1,6 @@
 """Notices which recordings change, among thousands that do not."""
 
 import contextlib
-import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -16,9 +15,6 @@ _DEPTH = 3  # from the game's own folder down to <profile>/savegame/multi
 _MAX_FOLDERS = 200
 _RELIST_SECONDS = 8.0  # finds an old file that starts to grow, which leaves its folder unchanged
 _COARSE_SECONDS = 2.0  # the coarsest file system clock, FAT's
-# A game's extension, or none.
-_RECORDING = re.compile(rf"({'|'.join(map(re.escape, SUFFIXES))}|[/\\][^./\\]+)$", re.IGNORECASE)
-
 Places = Callable[[], Sequence[Path]]
 
 
@@ -33,6 +29,10 @@ class _Listing(NamedTuple):
     changed_at: float
     files: list[Listed]
     folders: list[Path]
+
+
+def _is_recording(path: str) -> bool:
+    return path.lower().endswith(SUFFIXES) or not Path(path).suffix
 
 
 def _continues(before: Stamp | None, now: Stamp) -> bool:
@@ -93,5 +93,5 @@ class Watcher:
             if 0 <= now - known.made_at < (_COARSE_SECONDS / 2 if doubtful else _RELIST_SECONDS):
                 return known
         files, folders = list_folder(folder)
-        recordings = [file for file in files if _RECORDING.search(file.path)]
+        recordings = [file for file in files if _is_recording(file.path)]
         return _Listing(now, changed_at, newest(recordings, _NEWEST), folders)

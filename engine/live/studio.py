@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...adapters.aoe2.folders import game_folders
+from ...adapters.games import game_folders
 from ...adapters.tail import path_text
 from ...adapters.watch import Places, Watcher
 from ...errors import InitiativeError, UnsupportedMatch

@@ -7,8 +7,7 @@ from pathlib import Path
 import msgspec
 from natsort import natsorted
 
-from ...adapters.aoe2.folders import game_folders
-from ...adapters.games import SUFFIXES
+from ...adapters.games import SUFFIXES, game_folders
 from ...adapters.tail import list_folder, newest, path_text
 from ...errors import InitiativeError
 from ..live.clock import parse_clock
