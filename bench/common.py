@@ -29,11 +29,17 @@ def ratio_row(work: str, ours: ArrayLike, peer: ArrayLike, unit: str, target: fl
     return {
         "work": work,
         "ours": f"{np.median(np.asarray(ours)):.3g} {unit}",
-        "peer": f"{np.median(np.asarray(peer)):.3g} {unit}",
+        "peer": f"{np.median(np.asarray(peer)):.4g} {unit}",
         "ratio": f"{ratio:.1f}x{span}",
         "target": f"{target}x",
         "met": ratio >= target,
     }
+
+
+def limit_row(work: str, ours: float, limit: float, unit: str, **more: object) -> Row:
+    """A figure that must not exceed ``limit``."""
+    figures = {"ours": f"{ours:.3g} {unit}".strip(), "target": f"{limit:g} {unit}".strip()}
+    return {"work": work, **figures, "met": bool(ours <= limit), **more}
 
 
 def print_rows(rows: list[Row]) -> None:

@@ -85,7 +85,7 @@ def first_run(folder: Path) -> Row:
     }
     elapsed = seconds(_COMMAND, "predict", simulated, expect="Compiling", **cold)
     assert set(package.rglob("*")) == before
-    return limit_row("First run, with compilation", elapsed, 15, " s")
+    return limit_row("First run, with compilation", elapsed, 15, "s")
 
 
 def long_match() -> list[Row]:
@@ -135,7 +135,7 @@ def measure() -> list[Row]:
         helped = median(seconds(_COMMAND, "--help", expect="Usage") for _ in range(7))
         return [
             *rows,
-            limit_row("`initiative --help`", helped, 0.2, " s"),
+            limit_row("`initiative --help`", helped, 0.2, "s"),
             first_run(folder),
             *long_match(),
         ]

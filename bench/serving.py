@@ -16,7 +16,7 @@ from pathlib import Path
 from threading import Thread
 
 import numpy as np
-from common import Row, print_rows
+from common import Row, limit_row, print_rows
 from common import recording as read
 from serving_rig import PATIENCE, Rig, append, arrivals, live, until
 
@@ -30,11 +30,6 @@ from builder import build  # common puts it on the path
 HEAD = ("--clock", "head")
 REAL_TICKS = 50  # per game second, which gives a built file the size of a real one
 WATCH_SECONDS = 20
-
-
-def row(work: str, ours: float, target: float, unit: str, **more: object) -> Row:
-    figures = {"ours": f"{ours:.3g} {unit}".strip(), "target": f"{target:g} {unit}".strip()}
-    return {"work": work, **figures, "met": bool(ours <= target), **more}
 
 
 def steps(recording: bytes, every: float) -> Iterator[tuple[bytes, bytes]]:
@@ -72,8 +67,8 @@ def one_viewer(folder: Path, recording: bytes) -> Iterator[Row]:
     with live(folder, *HEAD) as rig:
         delays = _latencies(rig, folder / "rec.aoe2record", recording, 1, 1000)
     p50, p99 = np.percentile(delays, [50, 99])
-    yield row("Append to client, p50", p50, 5, "ms", latencies_ms=delays)
-    yield row("Append to client, p99", p99, 20, "ms")
+    yield limit_row("Append to client, p50", p50, 5, "ms", latencies_ms=delays)
+    yield limit_row("Append to client, p99", p99, 20, "ms")
 
 
 def many_viewers(folder: Path, recording: bytes) -> Iterator[Row]:
@@ -84,8 +79,8 @@ def many_viewers(folder: Path, recording: bytes) -> Iterator[Row]:
         delays = _latencies(rig, folder / "rec.aoe2record", recording, 450, 700)
         work = "500 viewers, 50 never reading"
         p99 = float(np.percentile(delays, 99))
-        yield row(f"{work}: p99", p99, 50, "ms", latencies_ms=delays[::101])
-        yield row(f"{work}: memory", rig.megabytes(), 200, "MB")
+        yield limit_row(f"{work}: p99", p99, 50, "ms", latencies_ms=delays[::101])
+        yield limit_row(f"{work}: memory", rig.megabytes(), 200, "MB")
 
 
 def _load(rig: Rig, work: Callable[[], object]) -> float:
@@ -114,11 +109,11 @@ def following(folder: Path, recording: bytes) -> Iterator[Row]:
             head_ms = state["game_ms"] + state["lag_ms"]
             if clock == "air":
                 desk.send(json.dumps({"type": "seek", "to": head_ms - 5000}))
-            yield row(f"Following at game speed, {clock} clock", _load(rig, play), 3, "% of a core")
+            yield limit_row(f"Following at game speed, {clock} clock", _load(rig, play), 3, "% of a core")
             assert until(rig.client(), "prediction")["game_ms"] > head_ms
             assert until(viewer, "prediction")
             if clock == "head":
-                yield row("Following at game speed: memory", rig.megabytes(), 200, "MB")
+                yield limit_row("Following at game speed: memory", rig.megabytes(), 200, "MB")
 
 
 def waiting(folder: Path, recording: bytes) -> Iterator[Row]:
@@ -131,7 +126,7 @@ def waiting(folder: Path, recording: bytes) -> Iterator[Row]:
         load = _load(rig, lambda: time.sleep(WATCH_SECONDS))
         append(folder / "rec.aoe2record", recording[:-5000])
         until(viewer, "match")
-        yield row("Waiting on 5,000 recordings", load, 1, "% of a core")
+        yield limit_row("Waiting on 5,000 recordings", load, 1, "% of a core")
 
 
 def in_a_row(folder: Path, _: bytes) -> Iterator[Row]:
@@ -148,8 +143,8 @@ def in_a_row(folder: Path, _: bytes) -> Iterator[Row]:
             samples.append((rig.megabytes(), rig.handles()))
     growth = np.median(samples[-20:], axis=0) - np.median(samples[40:60], axis=0)
     work = "200 matches in a row, growth after the 50th"
-    yield row(f"{work}: memory", growth[0], 2, "MB")
-    yield row(f"{work}: handles", growth[1], 0, "")
+    yield limit_row(f"{work}: memory", growth[0], 2, "MB")
+    yield limit_row(f"{work}: handles", growth[1], 0, "")
 
 
 def starting(folder: Path, recording: bytes) -> Iterator[Row]:
@@ -163,8 +158,8 @@ def starting(folder: Path, recording: bytes) -> Iterator[Row]:
             histories.append(until(viewer, "history"))
             curves.append(time.perf_counter() - start)
     assert histories[0]["win"] and all(history == histories[0] for history in histories)
-    yield row("Start to first message", float(np.median(firsts)), 1.5, "s")
-    yield row("Restart mid-match to the same curve", float(np.median(curves)), 3, "s")
+    yield limit_row("Start to first message", float(np.median(firsts)), 1.5, "s")
+    yield limit_row("Restart mid-match to the same curve", float(np.median(curves)), 3, "s")
 
 
 def _longest_wait(rig: Rig, work: Callable[[], object]) -> float:
@@ -206,7 +201,7 @@ def never_stalling(folder: Path, _: bytes) -> Iterator[Row]:
 
         for work, name in ((catch_up, "a catch-up"), (learn, "--learn"), (seek, "seeks")):
             wait = _longest_wait(rig, work)
-            yield row(f"Longest wait of a viewer during {name}, five-hour match", wait, 50, "ms")
+            yield limit_row(f"Longest wait of a viewer during {name}, five-hour match", wait, 50, "ms")
         assert len(answers) == 52 and all(answers)
 
 
