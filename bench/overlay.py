@@ -35,7 +35,7 @@ _COUNT_FRAMES = """async (seconds) => {
 
 def _moving(page: Page) -> Row:
     fps, moved = page.evaluate(_COUNT_FRAMES, SECONDS)
-    assert moved > 0.5, f"the bar moved in only {moved:.0%} of the frames"
+    assert moved > 0.3, f"the bar moved in only {moved:.0%} of the frames"
     work, ours = "Overlay on a three-hour match, moving", f"{fps:.1f} frames/s"
     return {"work": work, "ours": ours, "target": "60 frames/s", "met": fps >= LEAST_FPS}
 

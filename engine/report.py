@@ -19,7 +19,7 @@ from .live.timeline import Timeline
 from .messages import Activity, History, MatchCard, PlayerSkill, Prediction, Result, encode
 
 _PAGES = Path(__file__).parent / "server" / "pages"
-_STYLES = ("base.css", "graphics.css", "report.css")
+_STYLES = ("base.css", "chart.css", "graphics.css", "report.css")
 _IMPORT = re.compile(r'from "\./([\w-]+\.js)"')
 _FONT = re.compile(r'url\("\.\./(fonts/[\w-]+\.woff2)"\)')
 _SIGNATURE = re.compile(rb'<meta name="generator" content="Initiative report \d+, match (\w+)">')

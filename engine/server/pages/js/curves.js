@@ -4,7 +4,11 @@ import { axisLength, chart, layer, place, trace } from "./chart.js";
 import { el, svg } from "./dom.js";
 import { points } from "./format.js";
 
-const SWING_SIZES = [[0.3, "huge"], [0.2, "large"], [0, "small"]];
+const SWING_SIZES = [
+  [0.3, "huge"],
+  [0.2, "large"],
+  [0, "small"],
+];
 const MOST_SWINGS = 5; // the largest
 const LABEL_GAP = 0.006; // of the plot's width
 const SMALLEST_INITIATIVE_SCALE = 0.25;
@@ -88,7 +92,9 @@ export function winCurve(lineup) {
       };
       const at = (point, label, marker) => label(marker, lineup.wing(marker.side), spot(point));
       const all = [
-        ...ofKind("milestone").reverse().map((marker) => milestone(marker, lineup, axisMs)),
+        ...ofKind("milestone")
+          .reverse()
+          .map((marker) => milestone(marker, lineup, axisMs)),
         ...ofKind("escalation").map((marker) => at(series.at(marker.game_ms), escalation, marker)),
         ...turns.map((swing) => at(swing.stretch.at(-1), gain, swing)),
       ];
@@ -108,7 +114,10 @@ export function initiativeCurve(lineup) {
       const sizes = series.points.map((point) => Math.abs(point.initiative));
       const scale = 2 * Math.max(SMALLEST_INITIATIVE_SCALE, ...sizes);
       const height = (point) => lineup.share(0.5 + point.initiative / scale);
-      draw(series.points.map((point) => [point.gameMs / axisMs, height(point)]), axisMs);
+      draw(
+        series.points.map((point) => [point.gameMs / axisMs, height(point)]),
+        axisMs,
+      );
     },
   };
 }

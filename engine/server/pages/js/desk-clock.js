@@ -3,10 +3,12 @@
 import { byId, setText } from "./dom.js";
 import { clock } from "./format.js";
 
+const OFFLINE =
+  "Not connected, and still trying. Start Initiative. With --lan, use the address that it prints.";
 const LONGEST_LAG_AT_HEAD_MS = 1000;
 
 function statusLine({ status }, desk) {
-  if (!status) return ["offline", "Not connected. Start Initiative: this page keeps trying."];
+  if (!status) return ["offline", OFFLINE];
   return [desk?.held ? "held" : status.state, status.reason];
 }
 

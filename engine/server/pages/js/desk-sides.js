@@ -21,7 +21,14 @@ function sideBox(send, { side, wing, players, original }) {
     node.ariaLabel = `${by > 0 ? "Add a point to" : "Take a point from"} the ${wing} side`;
     return node;
   };
-  const score = el("div", "row", el("b", "chance"), point("−", -1), el("b", "points"), point("+", 1));
+  const score = el(
+    "div",
+    "row",
+    el("b", "chance"),
+    point("−", -1),
+    el("b", "points"),
+    point("+", 1),
+  );
   const fields = players.map((player) =>
     el("label", "row", swatch(player), nameField(send, player.original, player.original)),
   );

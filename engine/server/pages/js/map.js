@@ -6,7 +6,8 @@ const AGES = 6; // older actions are fainter, in this many steps
 
 const squared = ([ax, ay], [bx, by]) => (ax - bx) ** 2 + (ay - by) ** 2;
 const between = (a, b, part) => a.map((value, axis) => value + (b[axis] - value) * part);
-const edges = (polygon) => polygon.map((corner, at) => [corner, polygon[(at + 1) % polygon.length]]);
+const edges = (polygon) =>
+  polygon.map((corner, at) => [corner, polygon[(at + 1) % polygon.length]]);
 const outline = (corners) => (corners.length ? `M${corners.join("L")}` : "");
 
 /** The part of a polygon that is at least as near to `own` as to `other`. */
@@ -47,8 +48,16 @@ function actions(points, lineup) {
 }
 
 export function actionMap(lineup) {
-  const { map_size: [width, height], map_rotation: degrees } = lineup.card;
-  const bounds = [[0, 0], [width, 0], [width, height], [0, height]];
+  const {
+    map_size: [width, height],
+    map_rotation: degrees,
+  } = lineup.card;
+  const bounds = [
+    [0, 0],
+    [width, 0],
+    [width, height],
+    [0, height],
+  ];
   const [cos, sin] = [Math.cos, Math.sin].map((part) => Math.abs(part((degrees * Math.PI) / 180)));
   const span = 1.02 * Math.max(width * cos + height * sin, width * sin + height * cos);
   const transform = `rotate(${degrees}) translate(${-width / 2} ${-height / 2})`;

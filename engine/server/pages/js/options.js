@@ -3,7 +3,15 @@
 export const CHOICES = {
   layout: ["curve", "bar", "panel"],
   position: [
-    "top", "top-left", "top-right", "left", "centre", "right", "bottom-left", "bottom", "bottom-right",
+    "top",
+    "top-left",
+    "top-right",
+    "left",
+    "centre",
+    "right",
+    "bottom-left",
+    "bottom",
+    "bottom-right",
   ],
   theme: ["dark", "light"],
 };

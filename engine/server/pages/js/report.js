@@ -83,7 +83,9 @@ function skills() {
   return el("div", "scrolls", table("skill-table", header, names.map(line)));
 }
 
-const [curve, initiative, causes] = [winCurve, initiativeCurve, drivers].map((part) => part(lineup));
+const [curve, initiative, causes] = [winCurve, initiativeCurve, drivers].map((part) =>
+  part(lineup),
+);
 const drawParts = () => {
   for (const part of [curve, initiative, causes]) part.update({ ...report, series, markers });
 };

@@ -14,7 +14,10 @@ function names({ name, named, players }, rosters) {
   if (players.length > 1 && !named && rosters) {
     return el("div", "names roster", ...players.map(playerLabel));
   }
-  const factions = players.map((player) => player.faction).filter(Boolean).join(" · ");
+  const factions = players
+    .map((player) => player.faction)
+    .filter(Boolean)
+    .join(" · ");
   const under = el("span", "player", players.length === 1 && swatch(first), userText(factions));
   return el("div", "names", userText(name, "name"), under);
 }
@@ -40,7 +43,14 @@ export function scoreboard(lineup, rosters) {
   });
   let holder = null;
   return {
-    node: el("header", "scoreboard", halves[0].node, middle, halves[1].node, el("div", "track", fill)),
+    node: el(
+      "header",
+      "scoreboard",
+      halves[0].node,
+      middle,
+      halves[1].node,
+      el("div", "track", fill),
+    ),
     update({ prediction, result, gameMs }) {
       setText(time, clock(result?.game_ms ?? gameMs));
       const winner = result?.winner ?? null;
