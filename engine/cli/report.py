@@ -38,7 +38,7 @@ def report(
     match = read_match(recording, load_model(model) if model else None, spectating)
     summary = summarise(match, read_profile(recording, spectating))
     target = out or Path()
-    if target.is_dir():
+    if target.is_dir() or not (target.suffix or target.exists()):
         target /= f"{recording.path.stem}.html"
     save(summary, target, replace_any_report=target == out)
     print(printable(str(target)))

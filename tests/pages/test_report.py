@@ -64,7 +64,9 @@ def test_only_a_report_is_replaced_and_by_default_only_the_same_matchs(tmp_path)
     source, page = tmp_path / "rec.aoe2record", tmp_path / "rec.html"
     source.write_bytes(build(seed=1, seconds=60))
     first = written(source, tmp_path).read_bytes()
-    assert run("report", source, "--out", tmp_path).returncode == 0
+    for folder in (tmp_path, tmp_path / "new"):
+        assert run("report", source, "--out", folder).returncode == 0
+        assert (folder / "rec.html").read_bytes() == first
     source.write_bytes(content := build(seed=2, seconds=60))
     for options, cause in (((), "another match"), (("--out", source), "not a report")):
         refused = run("report", source, *options, cwd=tmp_path)
