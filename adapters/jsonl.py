@@ -1,99 +1,25 @@
 """The JSON Lines event format of docs/event-format.md, through which any game can be followed."""
 
-import hashlib
 from codecs import BOM_UTF8
-from math import nan
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import msgspec
-from msgspec import Meta
 
 from ..errors import DamagedRecording, RecordingError
 from .events import (
-    MAX_GAME_MS,
-    MAX_GAUGES,
-    MAX_PLAYERS,
     NEUTRAL,
-    UNKNOWN,
     Batch,
-    Capability,
     Category,
-    Gauge,
     Kind,
     MatchInfo,
-    Player,
 )
+from .jsonl_lines import EventLine, MatchLine, match_info
 from .rows import Row, batch_of
 
 MAX_LINE_BYTES = 64 << 10
 
-Name = Annotated[str, Meta(min_length=1, max_length=100)]
-Number = Annotated[int, Meta(ge=1, le=MAX_PLAYERS)]
-Time = Annotated[int, Meta(ge=0, le=MAX_GAME_MS)]
-Id = Annotated[int, Meta(ge=0, lt=2**31)]
-Coordinate = Annotated[float, Meta(ge=0, le=1e6)]
-Quantity = Annotated[float, Meta(ge=0, le=1e9)]
-Positive = Annotated[float, Meta(ge=1e-3, le=1e6)]
-
-
-class _Line(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    """A misspelt field is an error, and never a silent default."""
-
-
-class _Player(_Line):
-    number: Number
-    name: Name
-    team: int | None = None
-    faction: Annotated[str, Meta(max_length=100)] = ""
-    colour: Annotated[str, Meta(pattern=r"^(#[0-9a-fA-F]{6})?\Z")] = ""
-    origin: tuple[Coordinate, Coordinate] | None = None
-    human: bool = True
-
-
-class _Gauge(_Line):
-    name: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]{0,39}\Z")]
-    group: Literal["economy", "army", "technology"]
-    sign: Literal[-1, 0, 1]
-    floor: Positive
-
-
-class _Match(_Line):
-    type: Literal["match"]
-    format: Literal[1]
-    game: Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}\Z")]
-    map_size: tuple[Positive, Positive]
-    players: Annotated[list[_Player], Meta(min_length=1)]
-    id: Name | None = None
-    version: Name = "unknown"
-    map: Name = "Unknown map"
-    clock_rate: Annotated[float, Meta(ge=0.01, le=100)] = 1.0
-    gauges: Annotated[tuple[_Gauge, ...], Meta(max_length=MAX_GAUGES)] = ()
-    milestones: Annotated[tuple[Name, ...], Meta(max_length=16)] = ()
-    selections: bool = False
-    first_person: bool = False
-
-
-class _Event(_Line):
-    type: str
-    game_ms: Time
-    player: Number | None = None
-    x: Coordinate = nan
-    y: Coordinate = nan
-    subjects: Annotated[tuple[Id, ...], Meta(max_length=1000)] = ()
-    target: Id = UNKNOWN
-    target_owner: Annotated[int, Meta(ge=NEUTRAL, le=MAX_PLAYERS)] = UNKNOWN
-    category: str = "none"
-    item: Id = UNKNOWN
-    amount: Annotated[int, Meta(ge=1, le=1000)] = 1
-    cost: Quantity = 0.0
-    work_ms: Time = 0
-    key: Annotated[int, Meta(ge=0, le=63)] | None = None
-    name: str = ""
-    gauges: dict[Number, dict[str, Quantity]] | None = None
-
-
-_read_match = msgspec.json.Decoder(_Match).decode
-_read_event = msgspec.json.Decoder(_Event).decode
+_read_match = msgspec.json.Decoder(MatchLine).decode
+_read_event = msgspec.json.Decoder(EventLine).decode
 _KINDS = {kind.name.lower(): kind for kind in Kind if kind not in (Kind.GAUGE, Kind.GAUGES_LOST)}
 _CATEGORIES = {category.name.lower(): category for category in Category}
 
@@ -108,7 +34,8 @@ class LineDecoder:
         self.first_person = False
         self._cameras = cameras
         self._unfinished = b""
-        self._line_number = self._actions = self._snapshots = 0
+        self._line_number = 1
+        self._actions = self._snapshots = 0
         self._ended = False
         self._players: list[int] = []
         self._resigned: list[int] = []
@@ -118,16 +45,18 @@ class LineDecoder:
         subjects: list[int] = []
         if self.error or self._ended:
             return batch_of()
+        first = self._line_number
         *lines, self._unfinished = (self._unfinished + chunk).split(b"\n")
-        if len(self._unfinished) > MAX_LINE_BYTES:
+        self._line_number += len(lines)
+        if len(self._unfinished) > MAX_LINE_BYTES or _is_whole(self._unfinished):
             lines.append(self._unfinished)
-        for line in lines:
-            self._line_number += 1
+            self._unfinished = b""
+        for number, line in enumerate(lines, first):
             try:
                 rows += self._read(line, subjects)
             except (ValueError, RecursionError, msgspec.DecodeError) as error:
                 failure = DamagedRecording if self.info else RecordingError
-                self.error = failure(f"line {self._line_number}: {str(error)[:200]}")
+                self.error = failure(f"line {number}: {str(error)[:200]}")
             if self.error or self._ended:
                 break
         return batch_of(rows, subjects)
@@ -152,7 +81,7 @@ class LineDecoder:
             return []
         if not self.info:
             match = _read_match(line)
-            self.info, self.first_person = _info(match), match.first_person
+            self.info, self.first_person = match_info(match), match.first_person
             self._players = [player.number for player in self.info.players]
             return []
         event = _read_event(line)
@@ -162,7 +91,7 @@ class LineDecoder:
         self.clock_ms = event.game_ms
         return rows
 
-    def _rows(self, event: _Event, info: MatchInfo, subjects: list[int]) -> list[Row]:
+    def _rows(self, event: EventLine, info: MatchInfo, subjects: list[int]) -> list[Row]:
         kind = _KINDS.get(event.type)
         if kind is None:
             raise ValueError(f"unknown type {event.type!r}")
@@ -188,7 +117,7 @@ class LineDecoder:
             self._resigned.append(player)
         return [row] if self._cameras or kind is not Kind.CAMERA else []
 
-    def _snapshot(self, event: _Event, info: MatchInfo) -> list[Row]:
+    def _snapshot(self, event: EventLine, info: MatchInfo) -> list[Row]:
         names = [gauge.name for gauge in info.gauges]
         if not names:
             raise ValueError("a snapshot needs gauges to be declared in the match line")
@@ -208,7 +137,15 @@ def new_decoder(*, cameras: bool = False) -> LineDecoder:
     return LineDecoder(cameras)
 
 
-def _item(event: _Event, kind: Kind, info: MatchInfo) -> int:
+def _is_whole(line: bytes) -> bool:
+    """Whether a line lacks only its newline, as a saved file's last one often does."""
+    try:
+        return line.rstrip().endswith(b"}") and bool(msgspec.json.decode(line))
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return False
+
+
+def _item(event: EventLine, kind: Kind, info: MatchInfo) -> int:
     if kind is Kind.MILESTONE:
         if event.name not in info.milestones:
             raise ValueError(f"name must be one of the declared milestones {list(info.milestones)}")
@@ -218,43 +155,3 @@ def _item(event: _Event, kind: Kind, info: MatchInfo) -> int:
             raise ValueError("needs a key")
         return event.key
     return event.item
-
-
-def _info(match: _Match) -> MatchInfo:
-    players = sorted(match.players, key=lambda player: player.number)
-    if len({player.number for player in players}) < len(players):
-        raise ValueError("two players have the same number")
-    if len({gauge.name for gauge in match.gauges}) < len(match.gauges):
-        raise ValueError("two gauges have the same name")
-    team_of = {p.number: (p.team, p.number if p.team is None else 0) for p in players}
-    teams = list(dict.fromkeys(team_of.values()))
-    offered = {
-        Capability.HISTORY: True,
-        Capability.PRODUCTION: True,
-        Capability.SNAPSHOTS: bool(match.gauges),
-        Capability.SELECTIONS: match.selections,
-    }
-    return MatchInfo(
-        game=match.game,
-        id=match.id or hashlib.sha256(msgspec.json.encode(match)).hexdigest()[:16],
-        version=match.version,
-        map=match.map,
-        map_size=match.map_size,
-        players=tuple(
-            Player(
-                number=player.number,
-                side=teams.index(team_of[player.number]) if len(teams) == 2 else None,
-                name=player.name,
-                faction=player.faction,
-                colour=player.colour.lower(),
-                origin=player.origin,
-                human=player.human,
-            )
-            for player in players
-        ),
-        clock_rate=match.clock_rate,
-        capabilities=frozenset(name for name, present in offered.items() if present),
-        gauges=tuple(Gauge(**msgspec.structs.asdict(gauge)) for gauge in match.gauges),
-        milestones=match.milestones,
-        unsupported=None if len(teams) == 2 else f"the match has {len(teams)} sides, not two",
-    )

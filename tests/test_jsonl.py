@@ -71,6 +71,13 @@ def test_chunking_is_irrelevant(size):
     assert [event for batch in batches for event in listed(batch)] == listed(whole)
 
 
+def test_a_whole_last_line_needs_no_newline_and_keeps_the_numbering():
+    decoder = LineDecoder(cameras=False)
+    assert decoder.feed(EXAMPLE.rstrip().encode()).events["kind"][-1] == Kind.RESIGN
+    decoder.feed(b'\n{"type": 1}')
+    assert str(decoder.error).startswith("line 8: ")
+
+
 def line(**fields):
     return json.dumps({"type": "move", "game_ms": 600, "player": 1} | fields)
 

@@ -66,6 +66,7 @@ def test_a_zipped_table_is_read_and_a_workbook_is_named(tmp_path):
     ("text", "message"),
     [
         ("", "no header"),
+        (invented(0) + "1,1,?" + ",1" * 14, "APM has no values"),
         (invented().replace("WorkersMade", "Peons"), "no column WorkersMade"),
         (invented().replace("GameID", "apm"), "more than one column APM"),
         (invented().replace(",8,", ",7,"), r"Professional \(LeagueIndex 8\) has 0"),

@@ -50,7 +50,8 @@ _PRODUCTS = {
 }
 _CATEGORIES = {name: category for category, names in _PRODUCTS.items() for name in names.split()}
 _UNITS = {name: facts for race in unit_lookup.values() for name, facts in race.items()}
-_UNITS["shieldbattery"] = {"minerals": 100, "is_building": True}  # sc2reader lacks it
+_UNITS["shieldbattery"] = {"minerals": 100, "is_building": True}  # sc2reader lacks these
+_UNITS["lurkerdenmp"] = _UNITS["lurkerden"]
 _UNIT_IDS = {name: number for number, name in enumerate(sorted(_UNITS))}
 
 # sc2reader names abilities from tables that it files under the build at which they were exported,

@@ -45,6 +45,9 @@ def read_table(path: Path, needed: Iterable[int] = range(1, len(LEAGUES) + 1)) -
     except (ValueError, csv.Error) as error:
         raise InitiativeError(f"{path}: {error}") from None
     rows = rows.reshape(-1, len(_COLUMNS))
+    for name, column in zip(_COLUMNS, rows.T, strict=True):
+        if np.isnan(column).all():
+            raise InitiativeError(f"{path}: the column {name} has no values")
     whole = rows[~np.isnan(rows).any(axis=1)]
     leagues = whole[:, 0].astype(np.int64)
     scarce = [
