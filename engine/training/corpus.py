@@ -109,8 +109,7 @@ def read_corpus(
 ) -> Corpus:
     """Read every recording under ``paths``. What an interrupted run had read comes from the cache."""
     recordings = find_recordings(paths)
-    most_rows = max(MAX_ROWS // max(len(recordings), 1), 4)
-    calls = [(_portable(recording), extractor, most_rows) for recording in recordings]
+    calls = [(_portable(recording), extractor, len(recordings)) for recording in recordings]
     read = workers.map(_read, calls, "Reading recordings", _INLINE_RECORDINGS)
     matches, skipped = [], []
     for found, recording in zip(read, recordings, strict=True):
@@ -129,6 +128,12 @@ def all_rows(
     return workers.map(_all_rows, calls, task, _INLINE_RECORDINGS)
 
 
+def thinned(rows: NDArray[np.float32], corpus_size: int, phase: int) -> NDArray[np.float32]:
+    """A match's share of MAX_ROWS, evenly spaced. A random ``phase`` favours no part of it."""
+    step = -(-len(rows) // max(MAX_ROWS // corpus_size, 4))
+    return rows[phase % step :: step].copy()
+
+
 def _portable(recording: Recording) -> Recording:
     """A worker may have another working folder."""
     return replace(recording, path=recording.path.absolute())
@@ -138,7 +143,7 @@ def _all_rows(recording: Recording) -> NDArray[np.float32]:
     return read_table(recording.read())[0].rows
 
 
-def _read(recording: Recording, extractor: Extractor, most_rows: int) -> Entry | tuple[str, str]:
+def _read(recording: Recording, extractor: Extractor, corpus_size: int) -> Entry | tuple[str, str]:
     """The match, or the reason and detail of a skip."""
     try:
         summary, arrays = extract(recording, extractor)
@@ -151,8 +156,7 @@ def _read(recording: Recording, extractor: Extractor, most_rows: int) -> Entry |
     if (rows := arrays.get("rows")) is not None:
         if not len(rows):
             return "nothing to score", ""
-        step = -(-len(rows) // most_rows)
-        arrays["rows"] = rows[int(summary.digest, 16) % step :: step].copy()
+        arrays["rows"] = thinned(rows, corpus_size, int(summary.digest, 16))
     return Entry(recording, summary, arrays)
 
 

@@ -1,0 +1,93 @@
+"""``initiative evaluate``."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from corpora import feature_cache, folder_of, invoke  # noqa: F401
+
+from initiative import InitiativeError, load_model, read_match
+from initiative.engine.training import evaluation
+from initiative.engine.training.corpus import read_corpus
+from initiative.engine.training.validation import fit_panel, random_splits
+from initiative.engine.training.variants import PAPER
+from initiative.engine.training.workers import Workers
+
+SMALL_PAPER = replace(PAPER, settings=replace(PAPER.settings, trees=5))
+
+
+@pytest.fixture(autouse=True)
+def small_forests(monkeypatch):
+    monkeypatch.setattr(evaluation, "PAPER", SMALL_PAPER)
+
+
+def evaluated(*args):
+    return json.loads(invoke("evaluate", *args, "--json").stdout)
+
+
+def test_the_brier_score_is_that_of_the_predictions_on_air(tmp_path):
+    folder, briers = folder_of(tmp_path / "games", range(3)), []
+    for path in folder.iterdir():
+        match = read_match(path)
+        grid = range(10_000, match.result.game_ms, 10_000)
+        latest = [match.timeline.prediction(match.timeline.count_until(at) - 1) for at in grid]
+        briers.append(np.mean([(1 - each.win[match.result.winner]) ** 2 for each in latest]))
+    found = evaluated(folder)
+    assert found["model"]["brier"]["value"] == pytest.approx(np.mean(briers))
+    assert (found["coin"]["brier"]["value"], found["seen"], found["paper"]) == (0.25, [], None)
+
+
+def test_training_matches_are_named_and_figures_come_without_them_too(tmp_path):
+    old, new = folder_of(tmp_path / "old", range(10)), folder_of(tmp_path / "new", range(10, 13))
+    model, out = tmp_path / "m.model", tmp_path / "out"
+    invoke("train", old, "--out", model)
+    printed = invoke("evaluate", old, new, "--model", model, "--out", out).stdout
+    assert "10 of the 13 matches were in the training set" in printed
+    found = json.loads((out / "evaluation.json").read_text())
+    assert sorted(found["seen"]) == sorted(map(str, old.iterdir()))
+    assert found["unseen"] == evaluated(new, "--model", model)["model"]
+    assert found["paper"]["matches"] == 13
+    assert {"index.html", "accuracy.png", "reliability.png", "segments.csv"} <= {
+        path.name for path in out.iterdir()
+    }
+    assert load_model(model).card.name in found["models"]
+
+
+def test_each_match_is_scored_once_a_repeat_by_a_model_that_never_saw_it(tmp_path):
+    matches = read_corpus([folder_of(tmp_path / "games", range(12))], Workers()).matches
+    splits = random_splits(matches, 3, 2)
+    assert {*splits[0].test} != {*splits[3].test}
+    panel = fit_panel(matches, {"paper": SMALL_PAPER}, splits, Workers())["paper"]
+    for match, models in zip(matches, panel, strict=True):
+        assert [len(model.card.matches) for model in models] == [8, 8]
+        assert not any(match.summary.digest in model.card.matches for model in models)
+        assert len(models[0].card.features) == 3
+
+
+def test_cross_validation_finds_the_script_of_the_simulation(tmp_path):
+    found = evaluated(folder_of(tmp_path / "games", range(20)), "--folds", 2, "--variant", "classic")
+    assert (found["models"], found["folds"], found["seen"]) == (["aoe2-classic"], 2, [])
+    assert found["model"]["last_segment_accuracy"]["low"] > 0.5
+    assert len(found["model"]["segment_accuracy"]) == len(found["paper"]["segment_accuracy"]) == 10
+
+
+def test_team_games_are_scored_on_request(tmp_path):
+    folder = folder_of(tmp_path / "games", [0], teams=(1, 2, 1, 2))
+    with pytest.raises(InitiativeError, match="not a duel"):
+        invoke("evaluate", folder)
+    assert evaluated(folder, "--teams")["model"]["matches"] == 1
+    invoke("evaluate", folder, "--teams", "--out", tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("options", "problem"),
+    [
+        (("--folds", 2), "2 folds needs at least 20"),
+        (("--folds", 2, "--model", "m"), "takes no --model"),
+        (("--repeats", 2), "add --folds"),
+    ],
+)
+def test_mistakes(tmp_path, options, problem):
+    with pytest.raises(InitiativeError, match=problem):
+        invoke("evaluate", folder_of(tmp_path / "games", range(10)), *options)

@@ -1,0 +1,127 @@
+"""``initiative learn``."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from builder import build
+from corpora import feature_cache, folder_of, invoke  # noqa: F401
+
+from initiative import InitiativeError, load_model, read_match
+from initiative.engine.live.choice import learned_path
+from initiative.engine.training.corpus import all_rows, read_corpus
+from initiative.engine.training.learning import learn, learn_into_file
+from initiative.engine.training.validation import trace_of
+from initiative.engine.training.workers import Workers
+from initiative.models import online
+from initiative.models.file import SHIPPED, save_model
+from initiative.models.measures import Trace
+
+MODEL = SHIPPED / "aoe2.model"
+
+
+def lessons(folder, seeds):
+    matches = read_corpus([folder_of(folder, seeds)], Workers()).matches
+    rows = all_rows(matches, Workers(), "")
+    return [(match.summary, each) for match, each in zip(matches, rows, strict=True)]
+
+
+def test_one_step_follows_the_gradient_of_the_match_s_mean_loss():
+    model = load_model(MODEL)
+    features = np.zeros((2, len(model.correction)), np.float32)
+    features[:, 0] = 1, 0.5
+    scored = Trace(None, np.array([0.5, 0.8]), None, None, None)
+    learned = online.learn_match(model, "a", features, scored, scored)
+    assert learned.correction[0] == pytest.approx(online.RATE * (0.5 * 1 + 0.2 * 0.5) / 2)
+    assert not learned.correction[1:].any() and not model.correction.any()
+
+
+def test_a_match_is_scored_before_it_is_learned_and_an_ignorant_model_improves(tmp_path):
+    model = replace(load_model(MODEL), prior_weight=0.0, forest_weight=0.0)
+    for match, rows in lessons(tmp_path / "games", range(12)):
+        before, model = trace_of(model, match, rows).brier, learn(model, match, rows)
+        assert online.scores(model)[-1][:2] == pytest.approx((before, 0.25))
+        assert trace_of(model, match, rows).brier < before
+    assert online.running_mean(online.scores(model)[-4:]).brier < 0.25
+    mirrored = np.column_stack([rows[:, 0], -rows[:, 1:]])
+    assert trace_of(model, match, mirrored).win == pytest.approx(1 - trace_of(model, match, rows).win)
+
+
+def test_the_user_s_copy_goes_on_air_learns_once_and_resets(tmp_path):
+    folder, shipped = folder_of(tmp_path / "games", range(2)), MODEL.read_bytes()
+    before = read_match(folder / "0.aoe2record").timeline.win
+    assert "Learned from 2 matches" in invoke("learn", folder, "--model", MODEL).stdout
+    learned = learned_path("aoe2").read_bytes()
+    assert not np.array_equal(read_match(folder / "0.aoe2record").timeline.win, before)
+    again = invoke("learn", folder_of(tmp_path / "other view", [1], cameras=True))
+    assert "already learned" in again.stderr
+    assert (learned_path("aoe2").read_bytes(), MODEL.read_bytes()) == (learned, shipped)
+    invoke("learn", "--reset")
+    assert np.array_equal(read_match(folder / "0.aoe2record").timeline.win, before)
+
+
+def test_a_given_model_skips_its_training_set_and_resets_to_the_same_bytes(tmp_path):
+    old, model = folder_of(tmp_path / "old", range(10)), tmp_path / "m.model"
+    invoke("train", old, "--out", model)
+    model.chmod(0o600)
+    fitted, mode = model.read_bytes(), model.stat().st_mode
+    result = invoke("learn", old, folder_of(tmp_path / "new", [10]), "--model", model)
+    assert "in the training set: 10" in result.stderr
+    assert (len(load_model(model).card.learned), model.stat().st_mode) == (1, mode)
+    assert not learned_path("aoe2").exists()
+    invoke("learn", "--reset", "--model", model)
+    assert model.read_bytes() == fitted
+
+
+def test_runs_at_the_same_time_lose_nothing_and_repeat_nothing(tmp_path):
+    work = lessons(tmp_path / "games", range(6))
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda each: learn_into_file(*each, None), work * 2))
+    learned = load_model(learned_path("aoe2")).card.learned
+    assert sorted(learned) == sorted(match.digest for match, _ in work)
+
+
+def test_bad_input_changes_nothing(tmp_path):
+    (tmp_path / "notes").write_text("not a recording")
+    (tmp_path / "live").write_bytes(build(seconds=900, winner=None, postgame=False, cameras=True))
+    assert "no winner" in invoke("learn", tmp_path / "live").stderr
+    for arguments in ([tmp_path / "notes"], ["--reset", "--model", tmp_path / "notes"], []):
+        with pytest.raises(InitiativeError):
+            invoke("learn", *arguments)
+    assert (tmp_path / "notes").read_text() == "not a recording"
+    assert not learned_path("aoe2").exists()
+
+
+def test_a_copy_that_no_longer_fits_is_set_aside(tmp_path):
+    copy = learned_path("aoe2")
+    copy.parent.mkdir(parents=True)
+    shutil.copy(SHIPPED / "aoe2.model", copy)
+    copy.write_bytes(copy.read_bytes()[:100])
+    invoke("learn", folder_of(tmp_path / "games", [0]))
+    assert (len(load_model(copy).card.learned), copy.with_suffix(".old").stat().st_size) == (1, 100)
+
+
+def history(*stretches):
+    """Favourites at 70% who win at each stretch's rate."""
+    random = np.random.default_rng(0)
+    won = np.concatenate([random.random(count) < rate for count, rate in stretches])
+    return [online.Score(0, 0, 0, 0.09 - 0.21 if each else 0.49 - 0.21) for each in won]
+
+
+def test_drift_is_noticed_when_favourites_stop_winning_and_the_warning_passes():
+    assert not online.has_drifted(history((200, 0.75)))
+    assert online.has_drifted(history((200, 0.75), (30, 0.3)))
+    assert online.has_drifted(history((30, 0.3)))
+    assert not online.has_drifted(history((30, 0.3), (100, 0.8)))
+
+
+def test_a_stale_model_gets_a_warning(tmp_path):
+    folder, path = folder_of(tmp_path / "games", range(10)), tmp_path / "m.model"
+    invoke("train", folder, "--out", path)
+    model, new = load_model(path), folder_of(tmp_path / "new", range(10, 16))
+    assert "Drift" not in invoke("learn", new, "--model", path).stderr
+    wrong = {"prior_weight": -50 * model.prior_weight, "forest_weight": -50 * model.forest_weight}
+    save_model(replace(model, **wrong), path)
+    assert "Drift" in invoke("learn", new, "--model", path).stderr
