@@ -5,7 +5,7 @@ before it is learned from.
 """
 
 from common import DATA
-from natsort import FLOAT, natsort_keygen
+from natsort import natsort_keygen, ns
 
 from initiative.engine.cli.corpora import working
 from initiative.engine.cli.terminal import print_table
@@ -20,7 +20,7 @@ EARLIER_SHARES = (0.25, 0.5, 0.75)
 
 def in_date_order(matches: list[Entry]) -> list[Entry]:
     """By save version and build, which also orders those with no date, and then by date."""
-    natural = natsort_keygen(alg=FLOAT)
+    natural = natsort_keygen(alg=ns.FLOAT)
 
     def age(match: Entry) -> tuple[object, int, str]:
         info = match.summary.info

@@ -62,7 +62,9 @@ def write_copies(folder: Path, copies: int) -> int:
         for copy in range(copies):
             other = bytes([guid[0] ^ copy]) + guid[1:]
             path = folder / f"{recording.path.stem}-{copy}.zip"
-            with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, True, zlib.Z_BEST_SPEED) as archive:
+            with zipfile.ZipFile(
+                path, "w", zipfile.ZIP_DEFLATED, True, zlib.Z_BEST_SPEED
+            ) as archive:
                 archive.writestr(recording.name, with_header(header.replace(guid, other), body))
     return copies * len(recordings)
 

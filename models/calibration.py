@@ -43,7 +43,7 @@ def calibration(curves: Sequence[Sequence[Floats]]) -> Calibration:
         observed = _coarse(won).sum(0) / _coarse(weight).sum(0)
         return np.array([wobble, _slope(stated, won, weight), *observed])
 
-    # Resampling inflates a sum of absolute gaps, so the error's interval comes from how far they move.
+    # Resampling inflates a sum of absolute gaps, so the interval comes from how far they move.
     wobble, slope, *observed = bootstrap(figures, len(tallies))
     size = float(np.abs(gaps).sum())
     error = Estimate(size, float(np.maximum(size - wobble.high, 0)), size + wobble.high)

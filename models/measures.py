@@ -54,7 +54,7 @@ class Trace(NamedTuple):
 
     @property
     def excess(self) -> Floats:
-        """Squared error beyond what the probability itself expects; zero on average if it is true."""
+        """Squared error beyond what the probability itself expects: none, if it is true."""
         return (1 - self.win) * (1 - 2 * self.win)
 
 
@@ -131,13 +131,13 @@ def difference(ours: Traces, theirs: Traces) -> Difference:
 
 
 def spread_effect(traces: Traces) -> Estimate:
-    """Moments are split at the median spread of their calibration bin, so both halves are as sure."""
+    """Each calibration bin is halved at its median spread, so the halves are equally sure."""
     flat = [each for repeats in traces for each in repeats]
     bins = step_of(np.concatenate([each.win for each in flat]), BINS)
     spread = np.concatenate([each.spread for each in flat])
     medians = np.array([np.median(spread[bins == at]) if at in bins else 0 for at in range(BINS)])
 
-    def halves(each: Trace) -> list[float]:
+    def halves(each: Trace) -> list[Any]:
         high = each.spread > medians[step_of(each.win, BINS)]
         return [np.mean(half * what) for what in (each.excess, 1) for half in (high, ~high)]
 

@@ -23,7 +23,7 @@ RECENT = 30  # matches in the recent figures, and for which a drift warning stan
 KEPT = 1000  # matches whose scores are kept
 _NOTE = "online"
 
-# A match's excess error has a standard deviation near 0.1 and, under a true model, a mean of zero.
+# A match's excess error has a mean of zero if the model is true, and a deviation of about 0.08.
 _TOLERATED_EXCESS, _ALARM, _REFERENCE_MATCHES = 0.025, 1.0, 500
 
 

@@ -66,7 +66,9 @@ def test_each_match_is_scored_once_a_repeat_by_a_model_that_never_saw_it(tmp_pat
 
 
 def test_cross_validation_finds_the_script_of_the_simulation(tmp_path):
-    found = evaluated(folder_of(tmp_path / "games", range(20)), "--folds", 2, "--variant", "classic")
+    found = evaluated(
+        folder_of(tmp_path / "games", range(20)), "--folds", 2, "--variant", "classic"
+    )
     assert (found["models"], found["folds"], found["seen"]) == (["aoe2-classic"], 2, [])
     assert found["model"]["last_segment_accuracy"]["low"] > 0.5
     assert len(found["model"]["segment_accuracy"]) == len(found["paper"]["segment_accuracy"]) == 10

@@ -46,7 +46,9 @@ def test_a_match_is_scored_before_it_is_learned_and_an_ignorant_model_improves(t
         assert trace_of(model, match, rows).brier < before
     assert online.running_mean(online.scores(model)[-4:]).brier < 0.25
     mirrored = np.column_stack([rows[:, 0], -rows[:, 1:]])
-    assert trace_of(model, match, mirrored).win == pytest.approx(1 - trace_of(model, match, rows).win)
+    assert trace_of(model, match, mirrored).win == pytest.approx(
+        1 - trace_of(model, match, rows).win
+    )
 
 
 def test_the_user_s_copy_goes_on_air_learns_once_and_resets(tmp_path):
@@ -104,17 +106,17 @@ def test_a_copy_that_no_longer_fits_is_set_aside(tmp_path):
 
 
 def history(*stretches):
-    """Favourites at 70% who win at each stretch's rate."""
+    """Favourites at 60% who win at each stretch's rate."""
     random = np.random.default_rng(0)
     won = np.concatenate([random.random(count) < rate for count, rate in stretches])
-    return [online.Score(0, 0, 0, 0.09 - 0.21 if each else 0.49 - 0.21) for each in won]
+    return [online.Score(0, 0, 0, 0.16 - 0.24 if each else 0.36 - 0.24) for each in won]
 
 
 def test_drift_is_noticed_when_favourites_stop_winning_and_the_warning_passes():
-    assert not online.has_drifted(history((200, 0.75)))
-    assert online.has_drifted(history((200, 0.75), (30, 0.3)))
-    assert online.has_drifted(history((30, 0.3)))
-    assert not online.has_drifted(history((30, 0.3), (100, 0.8)))
+    assert not online.has_drifted(history((200, 0.6)))
+    assert online.has_drifted(history((200, 0.6), (30, 0.1)))
+    assert online.has_drifted(history((30, 0.1)))
+    assert not online.has_drifted(history((30, 0.1), (100, 0.6)))
 
 
 def test_a_stale_model_gets_a_warning(tmp_path):

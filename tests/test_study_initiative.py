@@ -33,7 +33,7 @@ def test_segments_count_the_winner_s_actions_from_the_escalation_on(seed):
 def test_the_sets_show_a_match_from_both_views():
     ratios, ratings = np.array([[[0.5, 0.4, 1], [0.2, 0.4, 0]]]), np.array([[1500, 1600]])
     sets = data.feature_sets(ratios, 10 * ratios, ratings)
-    assert [len(inputs) for inputs in sets.values()] == [3, 5, 6, 8, 3, 5, 6, 12, 2]
+    assert [len(inputs) for inputs in sets.values()] == [3, 5, 6, 8, 3, 5, 6, 12, 2, 2, 2, 2]
     winner, loser = np.array(list(sets["ii"].values()))[:, 0].T
     assert winner == pytest.approx([0.3, 0, 1, 1550, -100])
     assert loser == pytest.approx([-0.3, 0, -1, 1550, 100])
@@ -54,9 +54,11 @@ def test_the_forest_is_scikit_learn_s():
     assert np.abs(gaps).mean() < 0.005  # another seed is ten times as far
 
 
-def test_a_match_s_other_view_is_never_trained_on_and_importance_finds_the_signal():
-    random, folds = np.random.default_rng(0), np.arange(40) % 10
-    tag = random.random((40, 1)).repeat(2, 1)  # a forest that saw the other view would call it wrong
+def test_no_view_of_a_match_is_trained_on_and_importance_finds_the_signal():
+    random, folds = np.random.default_rng(0), [np.arange(40) % 10]
+    tag = random.random((40, 1)).repeat(2, 1)  # the same in both views
+    noise = {str(at): random.random((40, 2)) for at in range(6)}  # a forest learns it by heart
+    assert run(noise, False, folds, 20, 0).right.mean() < 0.7
     assert (run({"tag": tag}, False, folds, 20, 0).right == 0.5).all()
     signal = random.normal([2, -2], 1, (40, 2))
     signal[0] = np.nan
@@ -77,22 +79,26 @@ def test_verdicts(low, high, verdict):
 def test_the_report(tmp_path, rated):
     folder, out = folder_of(tmp_path / "games", range(21), postgame=rated), tmp_path / "out"
     folder_of(folder, [40], town_centres=False)
-    invoke("study", "initiative", folder, "--out", out, "--trees", 20)
+    invoke("study", "initiative", folder, "--out", out, "--trees", 20, "--repeats", 1)
     assert ["no origin", "1", "21"] in rows_of(out / "rules.csv")
     verdicts = {row[0]: row[-1] for row in rows_of(out / "verdicts.csv")}
-    assert verdicts["Their lead grows through the match"] == HOLDS
+    assert verdicts["Winners have more initiative"] == HOLDS
     assert ("Ratings help in T1" in verdicts) == (out / "figure-4-rating.png").exists() == rated
-    assert len(rows_of(out / "accuracy-by-segment.csv")) == (140 if rated else 80)
+    assert len(rows_of(out / "accuracy-by-segment.csv")) == (170 if rated else 110)
     page = (out / "index.html").read_text(encoding="utf-8")
     assert page.count("<img") == len(list(out.glob("*.png"))) == 11 + rated
 
 
 def test_too_few_games(tmp_path):
-    with pytest.raises(InitiativeError, match="the study needs at least 20 usable matches, and found 2"):
+    with pytest.raises(
+        InitiativeError, match="the study needs at least 20 usable matches, and found 2"
+    ):
         invoke("study", "initiative", folder_of(tmp_path / "games", range(2)), "--out", tmp_path)
 
 
 @needs_data
 def test_the_published_figures_are_copied_right():
     rows = table("published/initiative-accuracy.csv")
-    assert {name: tuple(float(row[name]) for row in rows) for name in data.PUBLISHED} == data.PUBLISHED
+    assert {
+        name: tuple(float(row[name]) for row in rows) for name in data.PUBLISHED
+    } == data.PUBLISHED

@@ -16,6 +16,7 @@ def study_initiative(
     paths: Paths,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Write the report here.")],
     trees: Annotated[int, typer.Option(min=20, max=1000, help="Trees per forest.")] = 150,
+    repeats: Annotated[int, typer.Option(min=1, max=100, help="Repeat the 10 folds.")] = 2,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
@@ -23,10 +24,11 @@ def study_initiative(
     check_writable(out)
 
     from ..studies.initiative import VERDICT_HEADER, read_games, run_study
+    from ..studies.initiative_forests import Effort
 
     with working(jobs) as workers:
         corpus = read_games(paths, workers)
         list_skipped(corpus.skipped)
-        page, verdicts = run_study(corpus, out, workers, trees, seed)
+        page, verdicts = run_study(corpus, out, workers, Effort(trees, repeats, seed))
     print_table(VERDICT_HEADER, verdicts)
     print(printable(f"Wrote {page}"))

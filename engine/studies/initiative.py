@@ -15,15 +15,15 @@ from . import initiative_figures as figures
 from . import initiative_plots as plots
 from .document import Document
 from .initiative_claims import claims, trend_tests
-from .initiative_data import MIN_GAMES, PUBLISHED, STUDY_RULES, Games, tallies
+from .initiative_data import MIN_GAMES, PUBLISHED, RATING_ONLY, STUDY_RULES, Games, tallies
 from .initiative_forests import (
     DEPTH,
     FILLED,
     FOLDS,
     LEFT_OUT,
     PADDED,
-    RATING_ONLY,
     WINDOW_S,
+    Effort,
     Results,
     run_experiments,
 )
@@ -39,20 +39,20 @@ def read_games(paths: list[Path], workers: Workers) -> Corpus:
 
 
 def run_study(
-    corpus: Corpus, folder: Path, workers: Workers, trees: int, seed: int
+    corpus: Corpus, folder: Path, workers: Workers, effort: Effort
 ) -> tuple[Path, list[list[str]]]:
     """Write the report. Returns its page and the verdicts."""
     games = Games.of(corpus.matches)
-    results = run_experiments(games, workers, trees, seed)
+    results = run_experiments(games, workers, effort)
     verdicts = [
         [claim.text, claim.figure, claim.expected, f"{claim.found}", claim.verdict]
         for claim in claims(games, results)
     ]
     page = Document(folder, "Attention-based initiative: a reproduction")
     page.paragraph(
-        "This repeats the analysis of Oxenstierna, Murali and Björkman, “Attention-based Initiative "
-        "in Real Time Strategy” (DiGRA 2024), which used 73,770 Age of Empires II duels, on "
-        f"{len(games)} duels of {corpus.matches[0].summary.info.game}. Figure and table numbers "
+        "This repeats the analysis of Oxenstierna, Murali and Björkman, “Attention-based "
+        "Initiative in Real Time Strategy” (DiGRA 2024), which used 73,770 Age of Empires II "
+        f"duels, on {len(games)} duels of {corpus.matches[0].summary.info.game}. Figure and table numbers "
         "are the paper's. Brackets and bands are 95% intervals, by bootstrap over matches."
     )
     page.section("Verdicts")
@@ -60,13 +60,13 @@ def run_study(
         "A claim holds if our whole interval lies in the claimed range, and fails if all of it "
         f"lies outside. Otherwise it cannot be told from {len(games)} games. Where the paper says "
         "“about” or gives no number, the range is our reading. No correction is made for the "
-        "number of claims."
+        "number of claims, and ratings may include the match's own result."
     )
     page.table("verdicts", VERDICT_HEADER, verdicts, caption)
     parts = (
         lambda: _data(page, corpus, games),
         lambda: _initiative(page, games),
-        lambda: _accuracy(page, results, trees),
+        lambda: _accuracy(page, results, effort),
         lambda: _importances(page, results),
         lambda: _windows(page, results),
     )
@@ -130,14 +130,18 @@ def _initiative(page: Document, games: Games) -> None:
         figures.appendix(figure, games)
 
 
-def _accuracy(page: Document, results: Results, trees: int) -> None:
+def _accuracy(page: Document, results: Results, effort: Effort) -> None:
     page.section("Accuracy")
     page.paragraph(
-        f"Each segment and set has its own forest of {trees} trees of depth {DEPTH}, validated in "
-        f"{FOLDS} folds. A match gives two rows, one from each player's view, and both stay in one "
-        "fold. Set i is ΔA, ΔS and ΔO; iii is both players' ratios; v is one player's. Set ii adds "
-        "the mean rating and the difference to i; iv and vi add both ratings to iii and v. A forest "
-        "reads its own segment alone, unless it is “weighted”: then it reads the mean of all "
+        f"Each segment and set has its own forest of {effort.trees} trees of depth {DEPTH}, "
+        f"validated in {effort.repeats} × {FOLDS} folds. A match gives two rows, one from each "
+        "player's view, and both stay in one fold. The intervals take the fitted forests as given, "
+        "so with few games they are too narrow."
+    )
+    page.paragraph(
+        "Set i is ΔA, ΔS and ΔO; iii is both players' ratios; v is one player's. Set ii adds "
+        "the mean rating and the difference to i; iv and vi add both ratings to iii and v. A "
+        "forest reads its own segment alone, unless it is “weighted”: then it reads the mean of all "
         "segments so far, the i-th weighing i."
     )
     caption = "Figure 5b, set by set, beside the accuracy that the authors publish."

@@ -10,8 +10,8 @@ from scipy import stats
 from ...models.intervals import Estimate, bootstrap, mean
 from ...models.measures import SEGMENTS
 from ...models.model import Floats
-from .initiative_data import DELTAS, MIN_GAMES, RATING_GAP, Games
-from .initiative_forests import RATING_ONLY, Results
+from .initiative_data import DELTAS, MIN_GAMES, RATING_GAP, RATING_ONLY, Games
+from .initiative_forests import Results
 
 HOLDS, FAILS, UNTOLD = "holds", "fails", "cannot be told"
 _PLATEAU = 1800  # the rating above which the paper's matches stop getting shorter
@@ -86,8 +86,9 @@ def _on_accuracy(results: Results) -> Iterator[Claim]:
     gains = [results.right(f"{name} + raw") - results.right(name) for name in ("i", "iii")]
     gain = mean(np.mean(gains, (0, 2)))
     yield Claim("Raw counts add 3 to 5 points", "gain of i and iii", gain, 0.03, 0.05)
-    for name, drops in zip(DELTAS, results.drops("i").mean(1).T, strict=True):
-        yield Claim(f"{name} cannot be removed", "its permutation importance in i", mean(drops))
+    for name in DELTAS:
+        loss = mean((results.right("i") - results.right(f"i without {name}")).mean(1))
+        yield Claim(f"{name} cannot be removed", "i less i without it", loss)
 
 
 def _on_ratings(games: Games, results: Results) -> Iterator[Claim]:

@@ -20,7 +20,7 @@ MIN_GAMES = 20  # two in each fold
 MIN_RATING = 900
 WHATS = ("actions", "subjects", "objects")
 DELTAS = ("ΔA", "ΔS", "ΔO")
-RATING_GAP = "rating difference"
+RATING_GAP, RATING_ONLY = "rating difference", "rating only"
 
 STUDY_RULES: Rules = {
     **RULES,
@@ -120,7 +120,8 @@ def feature_sets(ratios: Floats, forward: Floats, ratings: Floats) -> dict[str, 
         "vi": own | each_rating,
         "i + raw": delta | raw_delta,
         "iii + raw": both | raw,
-        "rating only": each_rating,
+        **{f"i without {out}": {n: delta[n] for n in DELTAS if n != out} for out in DELTAS},
+        RATING_ONLY: each_rating,
     }
 
 

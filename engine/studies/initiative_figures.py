@@ -58,11 +58,12 @@ def lengths(figure: Figure, games: Games) -> None:
         _boxes(axes, games.ratings.mean(1), series, COLOURS[2:4])
         axes.set(title="Times by rating", xlabel="Mean rating", ylabel="Game seconds")
     winners = games.initiative.mean(1)
-    bins = np.linspace(-1, 1, 25) * (np.abs(winners).max() or 1)
+    bins = np.linspace(-1, 1, 15) * (np.abs(winners).max() or 1)
     for name, sign, colour in _VIEWS:
         lead.hist(sign * winners, bins, color=colour, alpha=0.55, label=name)
     lead.set(title="Initiative", xlabel="Δ', mean of the segments", ylabel="Matches")
-    lead.legend()
+    lead.margins(y=0.18)
+    lead.legend(loc="upper center", ncols=2)
 
 
 def initiative_by_rating(figure: Figure, games: Games) -> None:

@@ -19,6 +19,7 @@ from ..training.workers import Workers
 from .initiative_data import (
     MIN_GAMES,
     PUBLISHED,
+    RATING_ONLY,
     Games,
     Inputs,
     both_players,
@@ -30,9 +31,14 @@ from .initiative_data import (
 DEPTH, FOLDS = 5, 10
 WINDOW_S = WINDOW_MS // 1000
 PADDED, FILLED, LEFT_OUT = "zero-padded", "filled", "ended left out"
-RATING_ONLY = "rating only"
 _SHUFFLES = 5
-_MOST_WINDOWS, _THIN_SHARE = 8, 0.2
+_MOST_WINDOWS, _THIN_SHARE = 12, 0.2
+
+
+class Effort(NamedTuple):
+    trees: int
+    repeats: int  # of the folds, dealt anew
+    seed: int
 
 
 class Experiment(NamedTuple):
@@ -69,14 +75,15 @@ class Results:
         return [name for name in PUBLISHED if name in self.outcomes]
 
 
-def run_experiments(games: Games, workers: Workers, trees: int, seed: int) -> Results:
-    folds = np.random.default_rng(seed).permutation(len(games)) % FOLDS
+def run_experiments(games: Games, workers: Workers, effort: Effort) -> Results:
+    random = np.random.default_rng(effort.seed)
+    folds = np.array([random.permutation(len(games)) % FOLDS for _ in range(effort.repeats)])
     planned = [
         each
         for each in (*_by_segment(games), *_by_window(games))
         if np.isfinite(_table(each.inputs)).all((1, 2)).sum() >= MIN_GAMES
     ]
-    calls = [(each.inputs, each.explained, folds, trees, seed) for each in planned]
+    calls = [(each.inputs, each.explained, folds, effort.trees, effort.seed) for each in planned]
     outcomes: dict[str, dict[int, Outcome]] = {}
     for outcome, each in zip(workers.map(run, calls, "Forests"), planned, strict=True):
         outcomes.setdefault(each.name, {})[each.time] = outcome
@@ -114,18 +121,18 @@ def _by_window(games: Games) -> Iterator[Experiment]:
 def run(
     inputs: Inputs, explained: bool, folds: NDArray[np.int64], trees: int, seed: int
 ) -> Outcome:
-    """Cross-validate one forest. ``folds`` is by match, so its two views stay together."""
+    """Cross-validate one forest. ``folds`` is by repeat and match, so its views stay together."""
     table, random = _table(inputs), np.random.default_rng(seed)
     used = np.asarray(np.isfinite(table).all((1, 2)))
-    right = np.full((len(table), 1 + explained * len(inputs)), np.nan)
-    for fold in np.unique(folds[used]):
-        test = used & (folds == fold)
-        asked = _shuffled_copies(table[test], right.shape[1] - 1, random)
-        wins = forest_votes(
-            *_rows(table[used & ~test]), asked.reshape(-1, len(inputs)), trees, seed
-        )
-        called = credit(wins).reshape(*asked.shape[:2], -1, 2)
-        right[test] = ((called[..., 0] + 1 - called[..., 1]) / 2).mean(1).T
+    right = np.where(used[:, None], np.zeros(1 + explained * len(inputs)), np.nan)
+    for dealt in folds:
+        for fold in np.unique(dealt[used]):
+            test = used & (dealt == fold)
+            asked = _shuffled_copies(table[test], right.shape[1] - 1, random)
+            rows, own_seed = asked.reshape(-1, len(inputs)), int(random.integers(1 << 31))
+            wins = forest_votes(*_rows(table[used & ~test]), rows, trees, own_seed)
+            called = credit(wins).reshape(*asked.shape[:2], -1, 2)
+            right[test] += ((called[..., 0] + 1 - called[..., 1]) / 2).mean(1).T / len(folds)
     if not explained:
         return Outcome(right[:, 0], list(inputs))
     whole: Any = RandomForestClassifier(trees, max_depth=DEPTH, oob_score=True, random_state=seed)
@@ -144,7 +151,7 @@ def forest_votes(rows: Floats32, won: Floats, asked: Floats32, trees: int, seed:
     """What a RandomForestClassifier with this seed answers for ``asked``, up to tied splits.
 
     On a few hundred rows that class spends most of its time cloning and checking its trees, and
-    the study grows a quarter of a million. So one tree object is fitted again and again. On labels
+    the study grows over half a million. So one tree object is fitted again and again. On labels
     of 0 and 1, a regression tree's squared error is half the Gini impurity, and it checks nothing.
     """
     seeds = np.random.RandomState(seed).randint(np.iinfo(np.int32).max, size=trees)
@@ -170,7 +177,7 @@ def _rows(table: Floats32) -> tuple[Floats32, Floats]:
 
 
 def _shuffled_copies(table: Floats32, shuffled: int, random: np.random.Generator) -> Floats32:
-    """The rows as they are, then with each of the first ``shuffled`` inputs shuffled, several times."""
+    """The rows as they are, then several times with each of ``shuffled`` inputs shuffled."""
     copies = np.tile(_rows(table)[0], (1 + shuffled, _SHUFFLES if shuffled else 1, 1, 1))
     for column in range(shuffled):
         copies[1 + column, ..., column] = random.permuted(copies[0, ..., column], axis=-1)

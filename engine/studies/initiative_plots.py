@@ -20,7 +20,7 @@ _KINDS = (("ΔA", "actions"), ("ΔS", "subjects"), ("ΔO", "objects"), ("mean",)
 
 
 def accuracy(figure: Figure, results: Results) -> None:
-    for name, axes in _panels(figure, results):
+    for name, axes in _panels(figure, results, "Accuracy"):
         band(axes, TIMES, means(results.right(name)), label="Ours")
         axes.plot(TIMES, _mean(results.right(f"{name} weighted")), label="Ours, weighted")
         if f"{name} + raw" in results.outcomes:
@@ -45,7 +45,7 @@ def pareto_front(figure: Figure, results: Results) -> None:
 
 
 def importances(figure: Figure, results: Results, shuffled: bool) -> None:
-    for name, axes in _panels(figure, results):
+    for name, axes in _panels(figure, results, "Importance"):
         outcomes = results.outcomes[name]
         impurity = np.array([each.impurity for each in outcomes.values()])
         by_input = (_mean(results.drops(name)) if shuffled else impurity).T
@@ -53,7 +53,7 @@ def importances(figure: Figure, results: Results, shuffled: bool) -> None:
             kind = next(at for at, words in enumerate(_KINDS) if any(w in label for w in words))
             style = "--" if "opponent" in label else "-"
             axes.plot(TIMES, values, style, color=COLOURS[kind], linewidth=1.4, label=label)
-    lines = {line.get_label(): line for axes in figure.axes for line in axes.get_lines()}
+    lines = {str(line.get_label()): line for axes in figure.axes for line in axes.get_lines()}
     figure.legend(lines.values(), lines, loc="outside right center")
 
 
@@ -83,12 +83,13 @@ def windows(figure: Figure, results: Results) -> None:
     axes.legend(loc="upper left")
 
 
-def _panels(figure: Figure, results: Results) -> list[tuple[str, Any]]:
+def _panels(figure: Figure, results: Results, what: str) -> list[tuple[str, Any]]:
     """One for each set. Those with ratings stand under their counterparts without."""
     grid = figure.subplots(len(results.sets) // 3, 3, sharey=True, squeeze=False)
     panels = list(zip(results.sets, grid.T.flat, strict=True))
     for name, axes in panels:
         axes.set(title=f"Set {name}", **SEGMENT_AXIS)
+    figure.supylabel(what, fontsize="medium")
     return panels
 
 

@@ -107,7 +107,7 @@ def read_corpus(
     rules: Rules = RULES,
     extractor: Extractor = training_rows,
 ) -> Corpus:
-    """Read every recording under ``paths``. What an interrupted run had read comes from the cache."""
+    """Read every recording under ``paths``. An interrupted run resumes from the cache."""
     recordings = find_recordings(paths)
     calls = [(_portable(recording), extractor, len(recordings)) for recording in recordings]
     read = workers.map(_read, calls, "Reading recordings", _INLINE_RECORDINGS)

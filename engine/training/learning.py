@@ -31,14 +31,14 @@ def learn(model: Model, match: Summary, rows: NDArray[np.float32]) -> Model:
     """Score the match on every action, and only then learn from it."""
     scored, names = trace_of(model, match, rows), column_names(match.info.gauges)
     latest = np.searchsorted(rows[:, 0], scored.grid_ms, "right") - 1
-    features = rows[np.ix_(latest, [names.index(name) for name in model.card.features])]
+    features = rows[latest][:, [names.index(name) for name in model.card.features]]
     features[latest < 0] = 0
     winners = -features if match.winner else features
     return learn_match(model, match.digest, winners, scored, trace_of(forget(model), match, rows))
 
 
 def learn_into_file(match: Summary, rows: NDArray[np.float32], given: Path | None) -> Lesson:
-    """Update the ``given`` model, or else the user's copy of the shipped one that fits the match."""
+    """Update the ``given`` model, or else the user's copy of the shipped one for the match."""
     if given is None or _is_shipped(given):
         info, capabilities = match.info, match.capabilities
         shipped = load_model(given) if given else choose_model(info, capabilities, learned=False)

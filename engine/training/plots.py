@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ...models.intervals import Estimate
@@ -24,9 +25,9 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> Path:
         page.paragraph(note)
     models = {name: measures for name, measures in scored.items() if name != COIN}
     with page.figure("accuracy", "Accuracy through time. The dashed line is a coin.") as figure:
-        _accuracy(*figure.subplots(1, 2, sharey=True), models)
+        _accuracy(figure, models)
     with page.figure("reliability", "On the dashed diagonal, the numbers are true.") as figure:
-        _reliability(*figure.subplots(1, 2), models)
+        _reliability(figure, models)
     for table in tables(scored):
         page.section(table.title)
         page.table(table.name, table.header, table.rows, "")
@@ -46,7 +47,8 @@ def accuracy_axes(axes: Axes) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def _accuracy(by_segment: Axes, by_time: Axes, models: dict[str, Measures]) -> None:
+def _accuracy(figure: Figure, models: dict[str, Measures]) -> None:
+    by_segment, by_time = figure.subplots(1, 2, sharey=True)
     segments = range(1, SEGMENTS + 1)
     for name, measures in models.items():
         band(by_segment, segments, measures.segment_accuracy, label=name)
@@ -61,7 +63,8 @@ def _accuracy(by_segment: Axes, by_time: Axes, models: dict[str, Measures]) -> N
     accuracy_axes(by_time)
 
 
-def _reliability(rates: Axes, shares: Axes, models: dict[str, Measures]) -> None:
+def _reliability(figure: Figure, models: dict[str, Measures]) -> None:
+    rates, shares = figure.subplots(1, 2)
     rates.plot((0.5, 1), (0.5, 1), color=GREY, linestyle="--", linewidth=1)
     for name, measures in models.items():
         bins = measures.calibration.bins
