@@ -51,8 +51,8 @@ def path(game, tmp_path):
 def folder(game, tmp_path):
     (folder := tmp_path / "matches").mkdir()
     if game == "sc2":
-        rows = [row for row in table("sc2/replays.csv") if 6000 < int(row["loops"]) < 8500]
-        for row in rows[:24]:
+        rows = [row for row in table("sc2/replays.csv") if 9000 < int(row["loops"]) < 11_000]
+        for row in rows[-28:]:
             shutil.copy(DATA / "sc2" / row["file"], folder)
     else:
         for seed in range(24):
@@ -101,6 +101,23 @@ def test_a_model_is_trained_evaluated_and_used(game, folder, path, tmp_path):
     output("train", folder, "--out", model, "--jobs", 1)
     assert "Brier" in output("evaluate", folder, "--model", model, "--jobs", 1)
     assert of_type(predicted(path, "--model", model), "prediction")[-1]["win"][0] > 0.5
+
+
+def test_the_initiative_study_runs(folder, tmp_path):
+    output(
+        "study",
+        "initiative",
+        folder,
+        "--out",
+        tmp_path / "study",
+        "--trees",
+        20,
+        "--repeats",
+        1,
+        "--jobs",
+        1,
+    )
+    assert "<table>" in (tmp_path / "study/index.html").read_text(encoding="utf-8")
 
 
 def test_other_gauges_under_a_known_games_name_get_the_generic_model(tmp_path):
