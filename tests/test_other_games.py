@@ -91,6 +91,15 @@ def test_replay_reaches_a_viewer(game, path):
         assert viewer.last("match")["game"] == game
 
 
+@needs_data
+def test_live_explains_that_a_replay_never_grows_and_the_games_own_model_scores_it():
+    with serving("live", REPLAY, "--clock", "head") as server:
+        viewer = server.viewer()
+        assert viewer.until("result")["winner"] == 0
+        assert viewer.last("match")["model"] == "sc2"
+        assert "writes no growing file" in server.log
+
+
 def test_report_shows_the_skill_variables(path, tmp_path):
     output("report", path, "--out", tmp_path / "report.html")
     assert "APM" in (tmp_path / "report.html").read_text(encoding="utf-8")

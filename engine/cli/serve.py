@@ -1,5 +1,6 @@
 """``demo``, ``live`` and ``replay``."""
 
+import logging
 import math
 import tempfile
 from enum import StrEnum
@@ -78,6 +79,11 @@ def live(
 
     at_head, piped = clock is Clock.HEAD, path == Path("-")
     finished = path is not None and not piped and never_grows(path)
+    if finished:
+        logging.getLogger(__name__).info(
+            "Playing this as a replay: a zip never grows, and a game that saves only at the end "
+            "of a match writes no growing file."
+        )
     programme = Programme(
         replay=path if finished else None,
         speed=0.0 if finished and at_head else 1.0,
