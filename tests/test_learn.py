@@ -1,6 +1,5 @@
 """``initiative learn``."""
 
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -96,13 +95,20 @@ def test_bad_input_changes_nothing(tmp_path):
     assert not learned_path("aoe2").exists()
 
 
-def test_a_copy_that_no_longer_fits_is_set_aside(tmp_path):
+@pytest.mark.parametrize(
+    "stale", [b"damaged", (SHIPPED / "aoe2-commands.model").read_bytes()], ids=len
+)
+def test_a_copy_of_another_model_is_set_aside(tmp_path, stale):
     copy = learned_path("aoe2")
     copy.parent.mkdir(parents=True)
-    shutil.copy(SHIPPED / "aoe2.model", copy)
-    copy.write_bytes(copy.read_bytes()[:100])
+    copy.write_bytes(stale)
     invoke("learn", folder_of(tmp_path / "games", [0]))
-    assert (len(load_model(copy).card.learned), copy.with_suffix(".old").stat().st_size) == (1, 100)
+    card = load_model(copy).card
+    assert (card.name, len(card.learned), copy.with_suffix(".old").read_bytes()) == (
+        "aoe2",
+        1,
+        stale,
+    )
 
 
 def history(*stretches):

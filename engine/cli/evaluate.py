@@ -6,16 +6,8 @@ from typing import Annotated
 import typer
 
 from ...errors import InitiativeError
-from .corpora import (
-    Jobs,
-    Paths,
-    Scheduler,
-    Seed,
-    VariantName,
-    check_writable,
-    list_skipped,
-    working,
-)
+from . import corpora
+from .corpora import Jobs, Paths, Scheduler, Seed, VariantName
 from .options import Json, ModelPath
 from .terminal import print_table, printable
 
@@ -47,7 +39,7 @@ def evaluate(
     if not folds and (variant or repeats > 1):
         raise InitiativeError("--variant and --repeats belong to cross-validation; add --folds")
     if out:
-        check_writable(out)
+        corpora.check_writable(out)
 
     import msgspec
 
@@ -57,13 +49,13 @@ def evaluate(
     from ..training.presentation import contenders, notes, tables
 
     given = load_model(model) if model else None
-    with working(jobs, scheduler) as workers:
+    with corpora.working(jobs, scheduler) as workers:
         corpus = read_corpus(paths, workers, WITH_TEAMS if teams else RULES)
         if folds:
             evaluation = evaluate_recipe(corpus, variant, folds, repeats, seed, workers)
         else:
             evaluation = evaluate_model(corpus, given, seed, workers)
-    list_skipped(evaluation.skipped)
+    corpora.list_skipped(evaluation.skipped)
     if as_json:
         typer.echo(msgspec.json.format(msgspec.json.encode(evaluation)))
     else:

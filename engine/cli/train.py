@@ -7,16 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...errors import ModelError
-from .corpora import (
-    Jobs,
-    Paths,
-    Scheduler,
-    Seed,
-    VariantName,
-    check_writable,
-    list_skipped,
-    working,
-)
+from . import corpora
+from .corpora import Jobs, Paths, Scheduler, Seed, VariantName
 from .terminal import printable, progress
 
 if TYPE_CHECKING:
@@ -40,7 +32,7 @@ def train(
     from ..training.variants import prepare
 
     _check_target(out)
-    with working(jobs, scheduler) as workers:
+    with corpora.working(jobs, scheduler) as workers:
         recipe, corpus = prepare(read_corpus(paths, workers), variant)
         fit_and_save(replace(recipe, name=f"custom-{recipe.name}"), corpus, out, seed, workers.jobs)
 
@@ -49,7 +41,7 @@ def fit_and_save(recipe: "Recipe", corpus: "Corpus", out: Path, seed: int, jobs:
     from ...models.file import save_model
     from ..training.variants import fit
 
-    list_skipped(corpus.skipped)
+    corpora.list_skipped(corpus.skipped)
     for target in progress([out.resolve()], f"Fitting {printable(recipe.name)}"):
         save_model(fit(recipe, corpus.matches, seed, jobs), target)
     print(printable(f"Fitted {recipe.name} on {len(corpus.matches)} matches: {out}"))
@@ -59,7 +51,7 @@ def _check_target(out: Path) -> None:
     """Only an earlier model, or an empty file, is ever replaced."""
     from ...models.file import load_model
 
-    check_writable(out.parent)
+    corpora.check_writable(out.parent)
     if not out.exists():
         return
     if not out.is_file():

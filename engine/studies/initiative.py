@@ -159,7 +159,9 @@ def _accuracy(page: Document, results: Results, effort: Effort) -> None:
         right, published = results.right(name), PUBLISHED.get(name)
         *found, overall = means(np.column_stack([right, right.mean(1)]))
         theirs = (
-            (published[0], published[-1], float(np.mean(published))) if published else [None] * 3
+            (published[0], published[-1], round(float(np.mean(published)), 3))
+            if published
+            else [None] * 3
         )
         pairs = zip(map(format, (found[0], found[-1], overall)), theirs, strict=True)
         rows.append([name, *(cell for pair in pairs for cell in pair)])

@@ -32,7 +32,7 @@ DEPTH, FOLDS = 5, 10
 WINDOW_S = WINDOW_MS // 1000
 PADDED, FILLED, LEFT_OUT = "zero-padded", "filled", "ended left out"
 _SHUFFLES = 5
-_MOST_WINDOWS, _THIN_SHARE = 12, 0.2
+_MOST_WINDOWS, _THIN_SHARE = 15, 0.2
 
 
 class Effort(NamedTuple):

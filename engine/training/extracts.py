@@ -93,7 +93,8 @@ def _save_extract(path: Path, summary: Summary, arrays: dict[str, Any]) -> None:
 
 def _summary(table: FeatureTable, facts: dict[str, Any], content: str) -> Summary:
     known = facts.get("ratings") or {}
-    ratings = tuple(known.get(player.number, 0) for player in table.info.players)
+    numbers = sorted(player.number for player in table.info.players)
+    ratings = tuple(known.get(number, 0) for number in numbers)
     return Summary(
         info=table.info,
         content=content,

@@ -87,13 +87,15 @@ def _locked(path: Path) -> Iterator[None]:
 
 
 def _copy_of(shipped: Model, path: Path, match: Summary) -> Model:
-    """The user's copy. One that this release cannot use is set aside, and learning starts over."""
+    """The user's copy. One that is not this release's is set aside, and learning starts over."""
     if not path.exists():
         return shipped
     try:
         model = load_model(path)
         if problem := misfit(model, match.info, match.capabilities):
             raise ModelError(problem)
+        if not np.array_equal(model.forests.value, shipped.forests.value):
+            raise ModelError("it was learned on top of another release's model")
     except ModelError as error:
         aside = path.replace(path.with_suffix(".old"))
         logging.getLogger(__name__).warning("Starting over, and keeping %s. %s", aside, error)
