@@ -23,7 +23,7 @@ class Estimate(msgspec.Struct, frozen=True):
         if np.isnan(self.value):
             return "-"
         value, low, high = (format(x, spec or "z.3f") for x in (self.value, self.low, self.high))
-        return value if np.isnan(self.low) else f"{value} ({low} to {high})"
+        return f"{value} ({low} to {high})" if self.low < self.high else value
 
 
 def bootstrap(statistic: Callable[[Floats], Any], matches: int) -> list[Estimate]:

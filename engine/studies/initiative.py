@@ -28,7 +28,7 @@ from .initiative_forests import (
     run_experiments,
 )
 
-VERDICT_HEADER = ("The paper's claim", "Figure", "Claimed", "Ours", "Verdict")
+VERDICT_HEADER = ("The paper's claim", "Figure, and its claimed range", "Ours", "Verdict")
 _SEGMENTS = [f"T{at + 1}" for at in range(SEGMENTS)]
 
 
@@ -45,7 +45,7 @@ def run_study(
     games = Games.of(corpus.matches)
     results = run_experiments(games, workers, effort)
     verdicts = [
-        [claim.text, claim.figure, claim.expected, f"{claim.found}", claim.verdict]
+        [claim.text, f"{claim.figure}: {claim.expected}", f"{claim.found}", claim.verdict]
         for claim in claims(games, results)
     ]
     page = Document(folder, "Attention-based initiative: a reproduction")
@@ -98,7 +98,7 @@ def _data(page: Document, corpus: Corpus, games: Games) -> None:
         "Figure 2. Actions in the match of median length. Stars are the origins, and shading is "
         "their Voronoi split: an action on the opponent's ground is forward."
     )
-    with page.figure("figure-2-map", caption, 3.8) as figure:
+    with page.figure("figure-2-map", caption, 4.1) as figure:
         table = read_table(typical.recording.read())[0]
         figures.action_map(figure, table, course_of(typical.summary).edges.tolist())
     with page.figure("figure-3-lengths", "Figure 3. Times and initiative.", 3.8) as figure:
@@ -163,14 +163,14 @@ def _accuracy(page: Document, results: Results, effort: Effort) -> None:
             if published
             else [None] * 3
         )
-        pairs = zip(map(format, (found[0], found[-1], overall)), theirs, strict=True)
+        pairs = zip((f"{each:.2f}" for each in (found[0], found[-1], overall)), theirs, strict=True)
         rows.append([name, *(cell for pair in pairs for cell in pair)])
         long += [
             [name, at + 1, each.value, each.low, each.high, published[at] if published else None]
             for at, each in enumerate(found)
         ]
     if RATING_ONLY in results.outcomes:
-        rows.append([RATING_ONLY, *[None] * 4, f"{mean(results.right(RATING_ONLY))}", 0.58])
+        rows.append([RATING_ONLY, *[None] * 4, f"{mean(results.right(RATING_ONLY)):.2f}", 0.58])
     header = ("Set", "T1", "Published", "T10", "Published", "Mean", "Published")
     page.table("accuracy", header, rows, "Every segment is in accuracy-by-segment.csv.")
     page.data(
@@ -199,7 +199,7 @@ def _importances(page: Document, results: Results) -> None:
         for segment, each in zip(_SEGMENTS, outcomes.values(), strict=True):
             assert each.impurity is not None and each.drops is not None
             impurity, drops = each.impurity.tolist(), np.nanmean(each.drops, 0).tolist()
-            rows.append([segment, f"{mean(each.right)}", each.out_of_bag, *impurity])
+            rows.append([segment, float(np.nanmean(each.right)), each.out_of_bag, *impurity])
             long += [
                 [name, segment, *cells] for cells in zip(each.names, impurity, drops, strict=True)
             ]

@@ -46,7 +46,7 @@ def action_map(figure: Figure, table: FeatureTable, edges: list[int]) -> None:
             axes.scatter(*origin, 170, colour, marker="*", edgecolors="black", label=name, zorder=3)
         axes.set(xticks=[], yticks=[], xlim=(0, width), ylim=(height, 0))
         axes.set(title=title, xlabel=f"{clock(start)} to {clock(end)}")
-    figure.axes[0].legend(loc="best")
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
 
 
 def lengths(figure: Figure, games: Games) -> None:
