@@ -186,7 +186,8 @@ def test_a_dask_cluster_gives_the_same_model(tmp_path):
         invoke(
             "train", folder, "--out", tmp_path / "dask", "--dask", cluster.scheduler_address, jobs=2
         )
-        assert "_read" in " ".join(cluster.scheduler.task_prefixes)
+        assert all("_read" in name for name in cluster.scheduler.task_prefixes)
+        assert cluster.scheduler.task_prefixes
     assert (tmp_path / "dask").read_bytes() == (tmp_path / "local").read_bytes()
 
 

@@ -52,8 +52,8 @@ def run_study(
     page.paragraph(
         "This repeats the analysis of Oxenstierna, Murali and Björkman, “Attention-based "
         "Initiative in Real Time Strategy” (DiGRA 2024), which used 73,770 Age of Empires II "
-        f"duels, on {len(games)} duels of {corpus.matches[0].summary.info.game}. Figure and table numbers "
-        "are the paper's. Brackets and bands are 95% intervals, by bootstrap over matches."
+        f"duels, on {len(games)} duels of {corpus.matches[0].summary.info.game}. Figure and table "
+        "numbers are the paper's. Brackets and bands are 95% bootstrap intervals over matches."
     )
     page.section("Verdicts")
     caption = (
@@ -139,10 +139,10 @@ def _accuracy(page: Document, results: Results, effort: Effort) -> None:
         "so with few games they are too narrow."
     )
     page.paragraph(
-        "Set i is ΔA, ΔS and ΔO; iii is both players' ratios; v is one player's. Set ii adds "
-        "the mean rating and the difference to i; iv and vi add both ratings to iii and v. A "
-        "forest reads its own segment alone, unless it is “weighted”: then it reads the mean of all "
-        "segments so far, the i-th weighing i."
+        "Set i is ΔA, ΔS and ΔO; iii is both players' ratios; v is one player's. Set ii adds the "
+        "mean rating and the difference to i; iv and vi add both ratings to iii and v. A forest "
+        "reads its own segment alone, unless it is “weighted”: then it reads the mean of all "
+        "segments so far, with weights of 1, 2, 3 and so on."
     )
     caption = "Figure 5b, set by set, beside the accuracy that the authors publish."
     with page.figure("figure-5b-accuracy", caption, _height(results)) as figure:

@@ -11,6 +11,7 @@ from ...models.model import Model
 from ..live.choice import GENERIC, VARIANTS
 from .corpus import Corpus, Entry
 from .recipes import Recipe
+from .workers import backend
 
 MIN_MATCHES = 10
 ENDINGS = {ending.lstrip("-") or "full": ending for ending in VARIANTS}
@@ -70,7 +71,8 @@ def fit(recipe: Recipe, matches: Sequence[Entry], seed: int = 0, jobs: int = 1) 
     """The same matches and seed give the same model, in any order and with any number of jobs."""
     ordered = sorted(matches, key=lambda match: match.summary.digest)
     examples = [(match.arrays["rows"], match.summary.winner or 0) for match in ordered]
-    with threadpool_limits(1):  # threads change the order of sums
+    # Threads change the order of sums, and under Dask every single tree would become a task.
+    with threadpool_limits(1), backend():
         return recipe.fit(examples, [match.summary.digest for match in ordered], seed, jobs)
 
 
