@@ -18,6 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Every file whose code or constants can end up inside a kernel.
 _SOURCES = ("kernel.py", "adapters/**/*.py", "models/*.py", "engine/features/*.py")
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_entry_points: dict[Any, Any] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -37,6 +38,17 @@ def allocating_kernel(function: Function) -> Function:
 def inner(function: Function) -> Function:
     """Compile a function that only kernels call, and that allocates no array."""
     return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=False)(function))
+
+
+def direct(function: Function, *example: Any) -> Function:
+    """A kernel without its look-up of argument types, which costs more than one action's work.
+
+    Nothing is checked: every caller must always pass exactly the types of ``example``.
+    """
+    dispatcher: Any = function
+    if function not in _entry_points and hasattr(function, "compile"):
+        _entry_points[function] = dispatcher.compile(tuple(map(numba.typeof, example)))
+    return _entry_points.get(function, function)
 
 
 def _cached(function: Function, store: type[FunctionCache], **options: Any) -> Function:

@@ -9,7 +9,9 @@ import platformdirs
 
 def data_folder() -> Path:
     """Settings and learned models. ``INITIATIVE_HOME`` moves it."""
-    return Path(os.environ.get("INITIATIVE_HOME") or platformdirs.user_data_dir("initiative", False))
+    return Path(
+        os.environ.get("INITIATIVE_HOME") or platformdirs.user_data_dir("initiative", False)
+    )
 
 
 def cache_folder() -> Path:

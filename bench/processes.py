@@ -20,9 +20,6 @@ from builder import build  # isort: skip  # `common` puts it on the path
 
 _PARSE = "import sys, mgz.model; print(mgz.model.parse_match(open(sys.argv[1], 'rb')).duration)"
 _COMMAND = str(Path(sys.executable).with_name("initiative"))
-_ENVIRONMENT = {
-    name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"
-}
 
 
 def seconds(*command: object, expect: str, **environment: str) -> float:
@@ -31,7 +28,7 @@ def seconds(*command: object, expect: str, **environment: str) -> float:
         list(map(str, command)),
         capture_output=True,
         text=True,
-        env=_ENVIRONMENT | environment,
+        env=os.environ | environment,
         check=True,
     )
     elapsed = perf_counter() - start

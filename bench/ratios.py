@@ -156,15 +156,20 @@ def peer_per_action(content: bytes, model: Model) -> list[int]:
     return times
 
 
-def single_actions(work: str, contents: list[bytes], target: int) -> Row:
+def single_actions(work: str, contents: list[bytes], target: int, plotted: bool = False) -> Row:
+    """The quietest of three runs counts, for each side."""
     ours, peer = [], []
     for content in contents:
         chunks, expected = action_chunks(content), whole(content)
         runs = [time_whole(chunks) for _ in range(3)]
         assert expected.model and np.array_equal(runs[0][0].timeline.win, expected.timeline.win)
-        ours.append(min(median(times["total"]) for _, times in runs) / 1e3)
-        peer.append(min(median(peer_per_action(content, expected.model)) for _ in range(3)) / 1e3)
-    return ratio_row(work, ours, peer, "µs", target)
+        ours.append(min((times["total"] for _, times in runs), key=median))
+        peer.append(min((peer_per_action(content, expected.model) for _ in range(3)), key=median))
+    medians = ([median(times) / 1e3 for times in side] for side in (ours, peer))
+    timings = {"Initiative": np.hstack(ours) / 1e3, "mgz + ONNX Runtime": np.hstack(peer) / 1e3}
+    return ratio_row(work, *medians, "µs", target) | (
+        {"timings": {"µs": timings}} if plotted else {}
+    )
 
 
 def readable_by_mgz(content: bytes) -> bool:
@@ -183,7 +188,7 @@ def measure() -> list[Row]:
         one_row(duels[0]),
         whole_recordings(f"A whole duel ({len(duels)} files)", duels, 20),
         whole_recordings(f"A whole team game ({len(teams)} files)", teams, 12),
-        single_actions("One action of a duel, bytes to message", duels, 10),
+        single_actions("One action of a duel, bytes to message", duels, 10, plotted=True),
         single_actions("One action of a team game, bytes to message", teams, 6),
     ]
 

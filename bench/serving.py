@@ -67,7 +67,7 @@ def one_viewer(folder: Path, recording: bytes) -> Iterator[Row]:
     with live(folder, *HEAD) as rig:
         delays = _latencies(rig, folder / "rec.aoe2record", recording, 1, 1000)
     p50, p99 = np.percentile(delays, [50, 99])
-    yield limit_row("Append to client, p50", p50, 5, "ms", latencies_ms=delays)
+    yield limit_row("Append to client, p50", p50, 5, "ms", timings={"ms": {"one viewer": delays}})
     yield limit_row("Append to client, p99", p99, 20, "ms")
 
 
@@ -79,7 +79,9 @@ def many_viewers(folder: Path, recording: bytes) -> Iterator[Row]:
         delays = _latencies(rig, folder / "rec.aoe2record", recording, 450, 700)
         work = "500 viewers, 50 never reading"
         p99 = float(np.percentile(delays, 99))
-        yield limit_row(f"{work}: p99", p99, 50, "ms", latencies_ms=delays[::101])
+        yield limit_row(
+            f"{work}: p99", p99, 50, "ms", timings={"ms": {"500 viewers": delays[::101]}}
+        )
         yield limit_row(f"{work}: memory", rig.megabytes(), 200, "MB")
 
 
@@ -109,7 +111,9 @@ def following(folder: Path, recording: bytes) -> Iterator[Row]:
             head_ms = state["game_ms"] + state["lag_ms"]
             if clock == "air":
                 desk.send(json.dumps({"type": "seek", "to": head_ms - 5000}))
-            yield limit_row(f"Following at game speed, {clock} clock", _load(rig, play), 3, "% of a core")
+            yield limit_row(
+                f"Following at game speed, {clock} clock", _load(rig, play), 3, "% of a core"
+            )
             assert until(rig.client(), "prediction")["game_ms"] > head_ms
             assert until(viewer, "prediction")
             if clock == "head":
@@ -201,7 +205,9 @@ def never_stalling(folder: Path, _: bytes) -> Iterator[Row]:
 
         for work, name in ((catch_up, "a catch-up"), (learn, "--learn"), (seek, "seeks")):
             wait = _longest_wait(rig, work)
-            yield limit_row(f"Longest wait of a viewer during {name}, five-hour match", wait, 50, "ms")
+            yield limit_row(
+                f"Longest wait of a viewer during {name}, five-hour match", wait, 50, "ms"
+            )
         assert len(answers) == 52 and all(answers)
 
 
@@ -209,7 +215,7 @@ PARTS = (one_viewer, many_viewers, following, waiting, in_a_row, starting, never
 
 
 def measure(path: Path | None = None) -> list[Row]:
-    """Rows with ``work``, ``ours``, ``target`` and ``met``; two also have ``latencies_ms``."""
+    """Rows with ``work``, ``ours``, ``target`` and ``met``; two also have ``timings``."""
     recording = read(path) if path else build(seed=7, ticks_per_second=REAL_TICKS)
     rows = []
     for part in PARTS:

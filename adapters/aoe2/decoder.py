@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from ...errors import DamagedRecording, RecordingError
+from ...kernel import direct
 from ..events import EVENT, UNKNOWN, Batch, Capability, Kind, MatchInfo
 from . import records
 from .catalogue import AGES, catalogue
@@ -37,6 +38,9 @@ class Aoe2Decoder:
         self._state = self._states[0]
         self._state["wants_cameras"] = cameras
         self._batch = Batch(np.zeros(1024, EVENT), np.zeros(4096, np.int32), 0)
+        self._read_records = direct(
+            read_records, self._states, b"", 0, self._batch.events, self._batch.subjects
+        )
         self._stage: Stage | None = self._open_header  # None while in ordinary records
         self._held = b""  # the start of a record
         self._offset = 0  # of `_held` in the file
@@ -59,7 +63,7 @@ class Aoe2Decoder:
         batch.size = 0
         while True:
             if self._stage is None:  # the usual live case is this one call
-                stop, at, batch.size = read_records(
+                stop, at, batch.size = self._read_records(
                     self._states, data, at, batch.events, batch.subjects
                 )
                 if stop == NEED_DATA:

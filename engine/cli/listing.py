@@ -99,5 +99,7 @@ def _curve(match: Match, sides: list[str]) -> Iterator[str]:
 def _describe(marker: Marker, sides: list[str]) -> str:
     what = marker.label
     if marker.kind == "swing":
-        what = f"swing of {100 * marker.size:.0f} points since {clock(marker.since_ms)}, mostly {what}"
+        what = (
+            f"swing of {100 * marker.size:.0f} points since {clock(marker.since_ms)}, mostly {what}"
+        )
     return f"{clock(marker.game_ms):>8}  {sides[marker.side]}: {what}"

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ...adapters.events import Batch, Capability, Decoder, Kind, MatchInfo, Record
+from ...adapters.events import EVENT, Batch, Capability, Decoder, Kind, MatchInfo, Record
 from ...adapters.games import SIMULATED, SNIFF_BYTES, decoder_for
 from ...errors import InitiativeError, ModelError, UnsupportedMatch
+from ...kernel import direct
 from ...models.model import Model
 from ...models.scorer import Scorer, score_rows
 from ..features.fold import ROW_WIDTH, column_names, fold, new_state
@@ -95,7 +96,7 @@ class Match:
                 first, scorer = timeline.size, self._scorer
                 if first + _BLOCK_ROWS > len(timeline.moments):
                     timeline.reserve(_BLOCK_ROWS)
-                at, made, rare = fold(
+                at, made, rare = self._fold(
                     self._features,
                     batch.events,
                     batch.subjects,
@@ -105,7 +106,7 @@ class Match:
                     timeline.moments,
                     first,
                 )
-                score_rows(
+                self._score(
                     scorer.states, scorer.nodes, scorer.leaves, rows, made, timeline.scores, first
                 )
                 timeline.size = first + made
@@ -126,6 +127,12 @@ class Match:
         self._features, self._referee = new_state(info), Referee(info)
         self.timeline.info, self.timeline.features = info, self._features
         self._use(info, self.model or choose_model(info, info.capabilities), -1)
+        scorer, rows, timeline = self._scorer, self._rows, self.timeline
+        no_events = (np.empty(0, EVENT), np.empty(0, np.int32), 0, 0)
+        self._fold = direct(fold, self._features, *no_events, rows, timeline.moments, 0)
+        self._score = direct(
+            score_rows, scorer.states, scorer.nodes, scorer.leaves, rows, 0, timeline.scores, 0
+        )
 
     def _use(self, info: MatchInfo, model: Model, since_ms: int, *caveats: str) -> None:
         self.model = model

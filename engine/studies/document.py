@@ -19,7 +19,7 @@ from ..text import spreadsheet_text
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
 GREY = "#98a0aa"
 
-_PLOT_STYLE: Any = {
+PLOT_STYLE: Any = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -90,7 +90,7 @@ class Document:
     def figure(self, name: str, caption: str, height: float = 4.5) -> Iterator[Figure]:
         """Draw on the figure, 10 by ``height`` inches, in the block. It becomes ``name``.png."""
         image = io.BytesIO()
-        with matplotlib.rc_context(_PLOT_STYLE):
+        with matplotlib.rc_context(PLOT_STYLE):
             figure = Figure(figsize=(10, height), dpi=150, layout="constrained")
             yield figure
             figure.savefig(image, format="png")
