@@ -1,8 +1,14 @@
 """What can go wrong through no fault of the program. Each message is one line for the user."""
 
+from typing import Self
+
 
 class InitiativeError(Exception):
     """Root of every error that a user can cause or mend."""
+
+    def detached(self) -> Self:
+        """A copy to keep. A traceback would hold every frame's data, and its keeper in a cycle."""
+        return type(self)(*self.args)
 
 
 class RecordingError(InitiativeError):

@@ -3,22 +3,26 @@
 import hashlib
 import logging
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import config, event
 from numba.core.caching import FunctionCache
 
-from .storage import cache_folder
+from .storage import cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Every file whose code or constants can end up inside a kernel.
 _SOURCES = ("kernel.py", "adapters/**/*.py", "models/*.py", "engine/features/*.py")
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_njit: Any = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True)
 _entry_points: dict[Any, Any] = {}
+
+# In a kernel, ``int`` keeps a narrow field narrow, and each width would compile its callees again.
+wide = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: Function) -> Function:
@@ -37,7 +41,7 @@ def allocating_kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """Compile a function that only kernels call, and that allocates no array."""
-    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=False)(function))
+    return cast(Function, _njit(no_cpython_wrapper=True, _nrt=False)(function))
 
 
 def direct(function: Function, *example: Any) -> Function:
@@ -52,7 +56,7 @@ def direct(function: Function, *example: Any) -> Function:
 
 
 def _cached(function: Function, store: type[FunctionCache], **options: Any) -> Function:
-    compiled: Any = numba.njit(**_OPTIONS, **options)(function)
+    compiled: Any = _njit(**options)(function)
     if compiled is function:
         return function
     settings = cast(Any, config)

@@ -44,7 +44,7 @@ def decode_whole(content: bytes, *, cameras: bool = False) -> tuple[Decoder, Bat
     events, subjects = batch.events[: batch.size].copy(), batch.subjects.copy()
     batch = decoder.finish()
     if decoder.error and not decoder.info:
-        raise decoder.error
+        raise decoder.error.detached()
     rest = batch.events[: batch.size].copy()
     if len(rest):
         rest["first"] += len(subjects)

@@ -36,7 +36,7 @@ def plot(rows: list[Row]) -> None:
                 for label, timings in row.get("timings", {}).get(unit, {}).items():
                     axes.plot(np.sort(timings), np.linspace(0, 100, len(timings)), label=label)
             axes.set(title=title, xlabel=unit, ylabel="percentile", ylim=(0, 101))
-            axes.set(xscale="log", xlim=(1, 1000)) if unit == "µs" else axes.set(xlim=(0, None))
+            axes.set_xlim(0, 120 if unit == "µs" else None)
             axes.legend(loc="lower right")
         figure.savefig(PLOT, dpi=130)
 

@@ -178,7 +178,7 @@ def _calibrated(trials: list[Floats]) -> tuple[float, Floats]:
     weight = np.repeat(1 / lengths, lengths)
 
     def loss(slope: float) -> float:
-        return weight @ np.logaddexp(0, -slope * log_odds) + (slope - 1) ** 2 / 2
+        return float(weight @ np.logaddexp(0, -slope * log_odds)) + (slope - 1) ** 2 / 2
 
     slope = float(minimize_scalar(loss, bounds=(0.1, 3)).x)  # pyright: ignore[reportAttributeAccessIssue]
     return slope, np.add.reduceat(

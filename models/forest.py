@@ -42,11 +42,11 @@ def export(classifiers: Sequence[Any], inputs: Sequence[Sequence[int]]) -> Fores
 
 def tables(forests: Forests, groups: Sequence[int]) -> tuple[NDArray[Any], Floats32]:
     """Nodes and leaves for the kernels. ``groups`` gives each feature's lane."""
+    _, trees, count = forests.feature.shape
     nodes = np.empty(forests.feature.shape, _NODE)
     nodes["feature"] = forests.feature
     nodes["threshold"] = round_down(forests.threshold)
 
-    count = nodes.shape[-1]
     lane = np.eye(LANES, dtype=np.float32)[[*groups, PRIOR]]
     leaves, width = np.zeros((*nodes.shape[:2], 1, LANES), np.float32), 1
     while width < count:
@@ -57,7 +57,6 @@ def tables(forests: Forests, groups: Sequence[int]) -> tuple[NDArray[Any], Float
         leaves, width = leaves.repeat(2, -2) + gain[..., None] * lanes, 2 * width
     leaves[..., VALUE] = forests.value[..., count:] - 0.5
     leaves[..., SQUARE] = leaves[..., VALUE] ** 2
-    trees = nodes.shape[1]
     padding = ((0, 0), (0, -trees % ABREAST), (0, 0))  # with trees that add nothing
     return np.pad(nodes, padding), np.pad(leaves / trees, (*padding, (0, 0)))
 

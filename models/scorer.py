@@ -140,7 +140,7 @@ def _apply_forests(state: Any, nodes: NDArray[Any], leaves: Floats32, game_ms: f
 def _add_forest(
     state: Any, nodes: NDArray[Any], leaves: Floats32, forest: int, share: float
 ) -> None:
-    """Ask the forest from both sides' view, and book its log-odds to the groups that it split on."""
+    """Ask the forest from both sides' view, and book its log-odds to the groups it split on."""
     parts = state["prior_parts"]
     ours = mean_leaf(nodes, leaves, forest, state["inputs"], 1.0)
     theirs = mean_leaf(nodes, leaves, forest, state["inputs"], -1.0)

@@ -1,3 +1,5 @@
+import itertools
+
 import msgspec
 import numpy as np
 import paper
@@ -66,7 +68,7 @@ def test_the_same_tally_counts_the_papers_segments(source):
     done = list(filter(None, actions))
     edges = np.linspace(table.escalation_ms, table.result.game_ms, 11).astype(int).tolist()
     counts = feature_table(table.info, batch, edges).counts
-    spans = list(zip(edges[:-1], edges[1:], strict=True))
+    spans = list(itertools.pairwise(edges))
     assert counts.tolist() == [paper.counts(done, *span) for span in spans]
     assert control_ratios(counts).tolist() == [paper.control(done, *span) for span in spans]
 

@@ -1,6 +1,10 @@
+import contextlib
+import gc
+import itertools
 import os
 import subprocess
 import sys
+import weakref
 
 import msgspec
 import numpy as np
@@ -36,7 +40,7 @@ def predictions(match):
 
 def cut(content, places):
     edges = [0, *sorted(places), len(content)]
-    return [content[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    return [content[start:end] for start, end in itertools.pairwise(edges)]
 
 
 def test_single_bytes_give_the_same_match():
@@ -177,3 +181,19 @@ def test_the_kernels_give_the_same_as_plain_python(tmp_path):
     assert np.array(plain.stdout.split(), float) == pytest.approx(
         read_match(path).timeline.win, abs=1e-4
     )
+
+
+@pytest.mark.parametrize("content", [SHORT, SHORT[:-3000] + b"\xee" * 64], ids=["whole", "damaged"])
+def test_a_match_is_freed_at_once_without_a_garbage_collection(content):
+    """Its arrays take megabytes, but count too little to bring on a collection."""
+    fed(SHORT)
+    gc.disable()
+    try:
+        match = Match()
+        with contextlib.suppress(DamagedRecording):
+            match.feed(content)
+        held = [weakref.ref(match), weakref.ref(match.decoder)]
+        del match
+        assert [reference() for reference in held] == [None, None]
+    finally:
+        gc.enable()

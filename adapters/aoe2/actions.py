@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...kernel import inner
+from ...kernel import inner, wide
 from ..events import MAX_PLAYERS, UNKNOWN, Category, Kind, Record, Records
 from .catalogue import BUILDINGS, FEUDAL_AGE, IDS, TECHNOLOGIES, UNITS
 from .layouts import POSTGAME, RESIGN, SHORT_WALL, UNQUEUE, Style
 from .snapshots import book
 from .state import NEVER, OWNER_SLOTS, emit
-from .words import f32, i32, u8, u16, wide
+from .words import f32, i32, u8, u16
 
 _SAME_SUBJECTS = 255
 _MAX_COORDINATE = 1024  # the largest map has 480 tiles to a side

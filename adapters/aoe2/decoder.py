@@ -24,8 +24,9 @@ _PREAMBLE, _MAX_PREAMBLE = 28, 128
 _DECOY_END = b"DUMMYREC"  # closes the padding of a tournament pack's decoy
 
 # A stage reads from an offset and returns where it stopped. One that neither moves on nor hands
-# over to another stage is waiting for bytes.
-Stage = Callable[[bytes, int], int]
+# over to another stage is waiting for bytes. Stages are kept unbound: a bound method would form a
+# cycle, and keep megabytes of state alive until the next full garbage collection.
+Stage = Callable[["Aoe2Decoder", bytes, int], int]
 
 
 class Aoe2Decoder:
@@ -41,7 +42,7 @@ class Aoe2Decoder:
         self._read_records = direct(
             read_records, self._states, b"", 0, self._batch.events, self._batch.subjects
         )
-        self._stage: Stage | None = self._open_header  # None while in ordinary records
+        self._stage: Stage | None = Aoe2Decoder._open_header  # None while in ordinary records
         self._held = b""  # the start of a record
         self._offset = 0  # of `_held` in the file
         self._header, self._header_end = bytearray(), 0
@@ -106,9 +107,9 @@ class Aoe2Decoder:
 
     def _run(self, stage: Stage, data: bytes, at: int) -> int:
         try:
-            return stage(data, at)
+            return stage(self, data, at)
         except RecordingError as error:
-            self.error, self._stage = error, self._ignore
+            self.error, self._stage = error.detached(), Aoe2Decoder._ignore
             return at
 
     def _turn(self, stop: int) -> None:
@@ -118,9 +119,9 @@ class Aoe2Decoder:
             batch.events, batch.subjects = _enlarged(batch.events), _enlarged(batch.subjects)
         else:
             self._stage = {
-                records.AT_CHAPTER: self._open_chapter,
-                records.AT_POSTGAME: self._read_postgame,
-                records.AT_DAMAGE: self._report_damage,
+                records.AT_CHAPTER: Aoe2Decoder._open_chapter,
+                records.AT_POSTGAME: Aoe2Decoder._read_postgame,
+                records.AT_DAMAGE: Aoe2Decoder._report_damage,
             }[stop]
 
     def _open_header(self, data: bytes, at: int) -> int:
@@ -129,7 +130,7 @@ class Aoe2Decoder:
         self._header_end = int.from_bytes(data[:4], "little")
         if 0 < self._header_end <= _PREFIX or self._header_end > MAX_HEADER_BYTES:
             raise RecordingError("not a recording of a game that this program reads")
-        self._stage = self._read_header
+        self._stage = Aoe2Decoder._read_header
         return _PREFIX
 
     def _read_header(self, data: bytes, at: int) -> int:
@@ -144,7 +145,7 @@ class Aoe2Decoder:
         if complete:
             self._start(read_header(bytes(self._header)))
             self._header.clear()
-            self._stage = self._skip_preamble
+            self._stage = Aoe2Decoder._skip_preamble
         return end
 
     def _start(self, header: Header) -> None:
@@ -176,7 +177,7 @@ class Aoe2Decoder:
         """A chapter states where it ends, but maybe not yet, so inflate it to find out."""
         if len(data) < at + _PREFIX:
             return at
-        self._stage = self._skip_chapter
+        self._stage = Aoe2Decoder._skip_chapter
         return at + _PREFIX
 
     def _skip_chapter(self, data: bytes, at: int) -> int:
@@ -203,7 +204,7 @@ class Aoe2Decoder:
         self._ratings = {int(numbers[s]): r for s, r in ratings if 0 < s < 256 and numbers[s]}
         batch.events[batch.size] = _end_event(self.clock_ms)
         batch.size += 1
-        self._stage = self._ignore
+        self._stage = Aoe2Decoder._ignore
         return end
 
     def _report_damage(self, _: bytes, at: int) -> NoReturn:

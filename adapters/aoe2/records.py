@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...kernel import inner, kernel
+from ...kernel import inner, kernel, wide
 from ..events import MAX_GAME_MS, MAX_GAUGES, MAX_PLAYERS, Kind, Record, Records
 from .actions import reach_ages, read_action
 from .layouts import CHAPTER
 from .snapshots import read_snapshot
 from .state import MAX_SUBJECTS, emit
-from .words import f32, u8, u32, wide
+from .words import f32, u8, u32
 
 MAX_RECORD_BYTES = 1 << 17  # an action states its length in 16 bits; real ones reach 2 KB
 

@@ -4,11 +4,11 @@ Every 500 ticks the game writes eleven sums for each of eight lobby slots, to de
 Their meanings are those reported by SpiRaL-network/aoe2kit.
 """
 
-from ...kernel import inner
+from ...kernel import inner, wide
 from ..events import MAX_PLAYERS, Gauge, Kind, Record, Records
 from .catalogue import IDS
 from .state import emit
-from .words import i32, wide
+from .words import i32
 
 _SLOT_BYTES = 44
 _BANK = 4  # unspent resources

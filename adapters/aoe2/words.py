@@ -1,14 +1,8 @@
 """Little-endian reads for kernels. The caller has checked that the bytes exist."""
 
-from collections.abc import Callable
-from typing import Any, cast
-
 import numpy as np
 
-from ...kernel import inner
-
-# In a kernel, ``int`` keeps a narrow field narrow, and each width would compile its callees again.
-wide = cast(Callable[[Any], int], np.int64)
+from ...kernel import inner, wide
 
 
 @inner

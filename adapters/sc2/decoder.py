@@ -38,7 +38,7 @@ class ReplayDecoder:
         try:
             self.info, batch, self._facts = translate(bytes(self._content), self._cameras)
         except RecordingError as error:
-            self.error = error
+            self.error = error.detached()
             return batch_of()
         self.clock_ms = int(batch.events["game_ms"][-1])
         return batch

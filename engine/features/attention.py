@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...adapters.events import UNKNOWN, Record
-from ...kernel import allocating_kernel, inner
+from ...kernel import allocating_kernel, inner, wide
 from . import tally as tallies
 from .columns import Column, lead
 from .tally import ACTIONS, ANYWHERE, FORWARD, OBJECTS, SUBJECTS, WINDOWS
@@ -42,13 +42,13 @@ def update(
     state: Record, event: Record, subjects: NDArray[np.int32], side: int, depth: float
 ) -> None:
     """Count an action that has coordinates."""
-    tally, own, now = state["tally"], state["attention"], np.int64(event["game_ms"])
+    tally, own, now = state["tally"], state["attention"], wide(event["game_ms"])
     forward, owner = depth >= 0.5, event["target_owner"]
-    tallies.count(tally, side, forward, np.int64(ACTIONS), np.int64(0), now)
+    tallies.count(tally, side, forward, wide(ACTIONS), wide(0), now)
     for index in range(event["first"], event["first"] + event["count"]):
-        tallies.count(tally, side, forward, np.int64(SUBJECTS), np.int64(subjects[index]), now)
+        tallies.count(tally, side, forward, wide(SUBJECTS), wide(subjects[index]), now)
     if event["target"] != UNKNOWN and owner > 0 and state["sides"]["of"][owner] == 1 - side:
-        tallies.count(tally, side, forward, np.int64(OBJECTS), np.int64(event["target"]), now)
+        tallies.count(tally, side, forward, wide(OBJECTS), wide(event["target"]), now)
         if forward and event["count"] >= 2 and not own["escalator"]:
             own["escalator"], own["escalation_ms"] = 1 - 2 * side, now
 
@@ -99,4 +99,4 @@ def _control(counts: NDArray[Any], side: int, what: int) -> float:
 
 @inner
 def _delta(counts: NDArray[Any], what: int) -> float:
-    return _control(counts, np.int64(0), what) - _control(counts, np.int64(1), what)
+    return _control(counts, wide(0), what) - _control(counts, wide(1), what)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...adapters.events import Capability, Gauge, Kind, MatchInfo, Record, Records
-from ...kernel import inner, kernel
+from ...kernel import inner, kernel, wide
 from . import attention, gauges, pressure, production, sides, tally
 from .columns import Column
 
@@ -115,11 +115,11 @@ def fold(
 def _absorb(state: Record, event: Record, subjects: NDArray[np.int32]) -> bool:
     """Update every group, and tell whether the event gets a row."""
     kind, side = event["kind"], state["sides"]["of"][event["player"]]
-    _advance(state, np.int64(event["game_ms"]))
+    _advance(state, wide(event["game_ms"]))
     if kind == Kind.GAUGE:
         gauges.update(state, event)
     elif kind == Kind.SNAPSHOT:
-        gauges.read(state, state["row"][_GAUGES:], np.int64(event["game_ms"]))
+        gauges.read(state, state["row"][_GAUGES:], wide(event["game_ms"]))
     elif side != sides.NO_SIDE:
         production.update(state, event, subjects, side)
         if kind <= Kind.OTHER:

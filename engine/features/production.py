@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...adapters.events import Capability, Category, Kind, Record
-from ...kernel import inner
+from ...kernel import inner, wide
 from .columns import RECENT, Column, lead
 
 _SIGNED = frozenset({Capability.HISTORY, Capability.PRODUCTION})
@@ -52,7 +52,7 @@ def update(state: Record, event: Record, subjects: NDArray[np.int32], side: int)
         sums[_ARMY] += cost
     elif category == Category.WORKER and event["count"]:
         for index in range(min(event["amount"], _QUEUES)):  # shared out among the selected
-            _queue(own, side, subjects[event["first"] + index % event["count"]], event)
+            _queue(own, side, wide(subjects[event["first"] + index % event["count"]]), event)
 
 
 @inner

@@ -1,4 +1,4 @@
-"""A finished recording's feature rows, without a model: what training and the studies start from."""
+"""A finished recording's feature rows, with no model: where training and the studies start."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ def read_table(content: bytes) -> tuple[FeatureTable, Batch, dict[str, Any]]:
     assert decoder.info
     table = feature_table(decoder.info, batch)
     if decoder.error and not table.result:
-        raise decoder.error
+        raise decoder.error.detached()
     return table, batch, decoder.facts()
 
 

@@ -48,7 +48,7 @@ def _decode(content: bytes) -> tuple[Decoder, list[Any]]:
         endings += _endings(decoder.feed(content[at : at + _SLICE_BYTES]))
     endings += _endings(decoder.finish())
     if decoder.error:
-        raise decoder.error
+        raise decoder.error.detached()
     return decoder, endings
 
 

@@ -1,6 +1,7 @@
 """Times the live path one action at a time."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 from time import perf_counter_ns
 
 import numpy as np
@@ -33,7 +34,7 @@ def action_chunks(content: bytes) -> list[bytes]:
         at += step
         if batch.size and batch.events["kind"][: batch.size].min() <= Kind.SNAPSHOT:
             cuts.append(at)
-    return [content[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+    return [content[start:end] for start, end in itertools.pairwise(cuts)]
 
 
 def time_whole(
@@ -88,12 +89,10 @@ def measure(content: bytes, model: Model | None = None) -> dict[str, dict[str, f
     if not times["total"] or not match.model:
         raise RecordingError("there is no action to time")
     staged = np.array(list(time_stages(chunks[: len(times["total"]) + 1], match.model)))
-    columns = (*staged.T, times["encode"], times["total"])
-    names = ("p50_us", "p99_us", "max_us")
-    return {
-        stage: {"actions": len(column)}
-        | dict(
-            zip(names, (np.percentile(column, (50, 99, 100)) / 1000).round(2).tolist(), strict=True)
-        )
-        for stage, column in zip(STAGES, columns, strict=True)
-    }
+    columns = (*staged.T.tolist(), times["encode"], times["total"])
+    return {stage: _summary(column) for stage, column in zip(STAGES, columns, strict=True)}
+
+
+def _summary(nanoseconds: Sequence[int]) -> dict[str, float]:
+    p50, p99, most = (np.percentile(nanoseconds, (50, 99, 100)) / 1000).round(2).tolist()
+    return {"actions": len(nanoseconds), "p50_us": p50, "p99_us": p99, "max_us": most}

@@ -74,7 +74,7 @@ class Match:
 
     def _feed_slice(self, piece: bytes, last: bool = False) -> None:
         if self._error:
-            raise self._error
+            raise self._error.detached()
         if self.result:
             return
         if self.decoder is None:
@@ -113,9 +113,9 @@ class Match:
                 if rare and self._act_on(batch.events[at - 1]):
                     return
             if decoder.error:
-                raise decoder.error
+                raise decoder.error.detached()
         except InitiativeError as error:
-            self._error, self._playing = error, None
+            self._error, self._playing = error.detached(), None
             raise
 
     def _begin(self, info: MatchInfo) -> None:

@@ -70,7 +70,7 @@ class Timeline:
         return Prediction(seq, game_ms, window, win, initiative, why, spread)
 
     def thinned(self, every_ms: int, count: int | None = None) -> np.ndarray:
-        """The numbers of the last prediction in each span of ``every_ms``, of the first ``count``."""
+        """The last ``seq`` in each span of ``every_ms``, among the first ``count``."""
         spans = self.moments["game_ms"][: self.size if count is None else count] // every_ms
         return np.flatnonzero(np.diff(spans, append=-1))
 
