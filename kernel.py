@@ -12,13 +12,13 @@ import numpy as np
 from numba.core import config, event
 from numba.core.caching import FunctionCache
 
-from .storage import cache
+from .storage import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Every file whose code or constants can end up inside a kernel.
 _SOURCES = ("kernel.py", "adapters/**/*.py", "models/*.py", "engine/features/*.py")
-_njit: Any = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True)
+_njit = partial(cast(Any, numba.njit), error_model="numpy", no_cfunc_wrapper=True)
 _entry_points: dict[Any, Any] = {}
 
 # In a kernel, ``int`` keeps a narrow field narrow, and each width would compile its callees again.
