@@ -322,9 +322,8 @@ def test_a_zip_given_to_live_is_played(tmp_path):
         server.viewer().until("result", winner=1)
 
 
-@needs_data
 def test_learning_happens_beside_the_socket_and_serves_the_next_match(tmp_path):
-    path, data = tmp_path / "rec.aoe2record", recording(f"aoe2/duels/{duels(1)[0]['file']}")
+    path, data = tmp_path / "rec.aoe2record", build(seed=99, seconds=1500)
     unlearned = predictions_of(OTHER)[-1]
     path.write_bytes(data[:-50_000])
     with serving("live", path, *HEAD, "--learn") as server:
