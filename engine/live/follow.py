@@ -19,7 +19,7 @@ from .lineup import Lineup, LiveAiring
 
 _SCAN_SECONDS = 0.25
 _SETTLE_SECONDS = 0.25  # a copy or an unzipped file is complete by then, and a match is not
-_AT_HEAD_SECONDS, _BEHIND_SECONDS, _IDLE_SECONDS = 0.004, 0.2, 0.5  # between looks at a file
+_AT_HEAD_SECONDS, _BEHIND_SECONDS, _IDLE_SECONDS = 0.005, 0.2, 0.5  # between looks at a file
 _SLICE_BYTES = 128 * 1024  # about a millisecond of work, so that viewers never wait for a catch-up
 _UNDER_WAY_MS = 5000
 _TOO_LARGE = f"larger than the limit of {MAX_RECORDING_BYTES >> 20} MB"
