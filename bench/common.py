@@ -25,14 +25,26 @@ def ratio_row(work: str, ours: ArrayLike, peer: ArrayLike, unit: str, target: fl
     """Medians over the inputs, and the range of the ratio between them."""
     ratios = np.divide(peer, ours)
     ratio = float(np.median(ratios))
-    span = f" ({ratios.min():.1f} to {ratios.max():.1f})" if ratios.size > 1 else ""
+    span = f" ({ratios.min():.3g} to {ratios.max():.3g})" if ratios.size > 1 else ""
     return {
         "work": work,
         "ours": f"{np.median(np.asarray(ours)):.3g} {unit}",
         "peer": f"{np.median(np.asarray(peer)):.4g} {unit}",
-        "ratio": f"{ratio:.1f}x{span}",
+        "ratio": f"{ratio:.3g}x{span}",
         "target": f"{target}x",
         "met": ratio >= target,
+    }
+
+
+def overhead_row(work: str, ours: ArrayLike, peer: ArrayLike, limit: float) -> Row:
+    """Seconds that may be at most ``limit`` times the peer's."""
+    inverse = ratio_row(work, peer, ours, "s", limit)
+    met = bool(np.median(np.divide(ours, peer)) <= limit)
+    return inverse | {
+        "ours": inverse["peer"],
+        "peer": inverse["ours"],
+        "target": f"at most {limit}x",
+        "met": met,
     }
 
 

@@ -11,7 +11,7 @@ from statistics import median
 from time import perf_counter
 
 import numpy as np
-from common import DATA, ROOT, Row, limit_row, print_rows, recording
+from common import DATA, ROOT, Row, limit_row, overhead_row, print_rows, recording
 
 from initiative import Match
 from initiative.engine.live.latency import action_chunks, time_whole
@@ -53,18 +53,7 @@ def against_mgz(folder: Path) -> Row:
         ]
         ours.append(median(run[0] for run in runs))
         peer.append(median(run[1] for run in runs))
-    ratios = np.divide(ours, peer)
-    row = limit_row(
-        "`predict` on a 30-minute duel, over `parse_match`, as processes",
-        float(np.median(ratios)),
-        1.25,
-        "x",
-    )
-    return row | {
-        "ours": f"{median(ours):.2f} s",
-        "peer": f"{median(peer):.2f} s",
-        "ratio": f"{row['ours']} ({ratios.min():.2f} to {ratios.max():.2f})",
-    }
+    return overhead_row("`predict` on a 30-minute duel, as a process", ours, peer, 1.25)
 
 
 def first_run(folder: Path) -> Row:

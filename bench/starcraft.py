@@ -5,16 +5,19 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from timeit import repeat
+from timeit import timeit
 
+import numpy as np
 import sc2reader
-from common import DATA, Row, print_rows, ratio_row
+from common import DATA, Row, overhead_row, print_rows
 
 from initiative import read_match
 from initiative.adapters.sources import Recording
 from initiative.engine.features.skill_profile import read_profile
 
-TARGET = round(1 / 1.3, 2)  # we may take 1.3 times as long
+LIMIT = 1.3
+
+Work = Callable[[Path], object]
 
 _LOAD = "import sys, sc2reader; sc2reader.load_replay(sys.argv[1])"
 
@@ -24,20 +27,28 @@ def measure() -> list[Row]:
     replays = sorted(DATA.glob("sc2/*/*.SC2Replay"), key=lambda path: path.stat().st_size)
     paths = [replays[(len(replays) - 1) * tenth // 10] for tenth in range(11)]
     calls = {"predict": read_match, "skill": lambda path: read_profile(Recording(path))}
-    loaded = _seconds(lambda path: sc2reader.load_replay(str(path)), paths)
-    started = _seconds(partial(_python, "-c", _LOAD), paths)
     rows = []
     for name, call in calls.items():
-        work = f"{name} on a replay against sc2reader's load"
-        process = _seconds(partial(_python, "-m", "initiative", name), paths)
-        rows.append(ratio_row(f"{work}, in a process", _seconds(call, paths), loaded, "s", TARGET))
-        rows.append(ratio_row(f"{work}, whole processes", process, started, "s", TARGET))
+        inside = _seconds(call, lambda path: sc2reader.load_replay(str(path)), paths)
+        whole = _seconds(
+            partial(_python, "-m", "initiative", name), partial(_python, "-c", _LOAD), paths
+        )
+        rows.append(overhead_row(f"`{name}` on a replay, in a running process", *inside, LIMIT))
+        rows.append(overhead_row(f"`{name}` on a replay, as a process", *whole, LIMIT))
     return rows
 
 
-def _seconds(work: Callable[[Path], object], paths: list[Path]) -> list[float]:
-    timings = (repeat(partial(work, path), "gc.enable()", number=1, repeat=3) for path in paths)
-    return [min(timing) for timing in timings]
+def _seconds(ours: Work, peer: Work, paths: list[Path]) -> tuple[list[float], list[float]]:
+    """The best of three for each path. The two take turns, so that a drift hits both alike."""
+    runs = [
+        [
+            [timeit(partial(work, path), "gc.enable()", number=1) for work in (ours, peer)]
+            for path in paths
+        ]
+        for _ in range(3)
+    ]
+    best = np.min(runs, axis=0)
+    return best[:, 0].tolist(), best[:, 1].tolist()
 
 
 def _python(*args: str | Path) -> None:

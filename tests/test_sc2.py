@@ -3,6 +3,7 @@ import io
 import os
 import random
 import struct
+import subprocess
 import sys
 from collections import Counter
 
@@ -173,3 +174,23 @@ def test_a_free_for_all_has_no_sides(monkeypatch):
     info, ending = lobby(monkeypatch, [1, 2, 3], [None] * 3, [0])
     assert info.unsupported == "the match has 3 sides, not two"
     assert ending[-1][1:] == (Kind.END, 0)
+
+
+def test_skimming_damaged_tracker_events_reads_nothing_out_of_range():
+    """As plain Python, where a read past the end raises."""
+    code = """if True:
+        import numpy as np
+        from initiative.adapters.sc2.skimming import _skim
+
+        event = bytes.fromhex("03000902 090c 0506 000904 0202047879 040401 0002 0700000000")
+        random, counts = np.random.default_rng(0), set()
+        for case in range(3000):
+            data = np.frombuffer(event * 3, np.uint8).copy()
+            data[random.integers(len(data), size=case % 3)] = random.choice([0, 1, 2, 3, 5, 8, 255])
+            data = data[: len(data) - case % 7].tobytes()
+            counts.add(_skim(data, np.empty((len(data) // 6 + 1, 4), int), np.empty((16, 2), int)))
+        assert {-1, 3} <= counts
+    """
+    subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, check=True
+    )

@@ -12,9 +12,16 @@ import mpyq
 from sc2reader.resources import Replay
 
 from ...errors import RecordingError
+from .skimming import read_tracker_events
 
 MAX_UNPACKED_BYTES = 16 << 20  # a 50-minute professional duel unpacks to about 2 MB
 _INFLATERS = {b"\x02": zlib.decompressobj, b"\x10": bz2.BZ2Decompressor}  # by a piece's first byte
+
+
+class _SkimmedReplay(Replay):
+    def _get_reader(self, data_file: str) -> Any:
+        skimmed = data_file == "replay.tracker.events"
+        return read_tracker_events if skimmed else super()._get_reader(data_file)
 
 
 def load(content: bytes) -> Any:
@@ -25,7 +32,7 @@ def load(content: bytes) -> Any:
         if room < 0:
             raise RecordingError(f"the replay unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB")
     options: dict[str, Any] = {"engine": None, "debug": False}
-    return Replay(BytesIO(content), **options)
+    return _SkimmedReplay(BytesIO(content), **options)
 
 
 def _pieces(content: bytes) -> Iterator[bytes]:
