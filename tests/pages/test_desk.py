@@ -104,6 +104,7 @@ def test_the_scene_is_shared_by_all_pages_and_survives_a_restart(visit):
         expect(names).to_have_text(["Red (simulated)", "Ada <3"])
         page.keyboard.press("s")
         expect(scores).to_have_text(["2", "1"])
+        expect(page.locator(".side.left input")).to_have_value("Ada <3")  # the desk has swapped too
         page.locator(".side.left input").fill("")
         click(page, "Reset")
         expect(scores).to_have_text(["0", "0"])
