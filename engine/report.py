@@ -12,9 +12,9 @@ import numpy as np
 
 from ..errors import InitiativeError
 from ..storage import write_atomically
-from .features.skill_profile import Profile
 from .features.skill_variables import VARIABLES
 from .live.match import Match
+from .live.skill_profile import Profile
 from .live.timeline import Timeline
 from .messages import Activity, History, MatchCard, PlayerSkill, Prediction, Result, encode
 

@@ -30,8 +30,8 @@ def report(
 
     from ...adapters.sources import one_recording
     from ...models.file import load_model
-    from ..features.skill_profile import read_profile
     from ..live.reading import read_match
+    from ..live.skill_profile import read_profile
     from ..report import save, summarise
 
     recording = one_recording(file)

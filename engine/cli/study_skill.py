@@ -72,7 +72,7 @@ def ladder(
 ) -> None:
     """Compare the skill variables of replays with the table's, league by league."""
     from ...adapters.sources import find_recordings
-    from ..features.skill_profile import read_profile
+    from ..live.skill_profile import read_profile
     from ..studies import skill_ladder
     from ..studies.skill_table import read_table
 

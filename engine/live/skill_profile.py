@@ -7,9 +7,9 @@ from ...adapters.games import decoder_for
 from ...adapters.sources import Recording
 from ...errors import RecordingError, Withheld
 from ...models import league
-from ..live.reading import WITHHELD, naming, read_match
-from .skill import SkillState
-from .skill_variables import VARIABLES
+from ..features.skill import SkillState
+from ..features.skill_variables import VARIABLES
+from .reading import WITHHELD, naming, read_match
 
 _AGE_CAVEAT = (
     "Percentiles and leagues compare with the SkillCraft table, which is from the first years of"
