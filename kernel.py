@@ -1,10 +1,8 @@
 """The one way in which this project compiles a function."""
 
-import hashlib
 import logging
 from collections.abc import Callable
 from functools import cache, partial
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,7 +10,7 @@ import numpy as np
 from numba.core import config, event
 from numba.core.caching import FunctionCache
 
-from .storage import cache_folder
+from .storage import cache_folder, source_key
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -88,12 +86,8 @@ def _cache_folder() -> str:
     Numba alone would serve stale code after an edit to a callee or constant in another file, or
     after a change to bounds checking.
     """
-    root = Path(__file__).parent
-    digest = hashlib.sha256(repr(cast(Any, config).BOUNDSCHECK).encode())
-    for pattern in _SOURCES:
-        for source in sorted(root.glob(pattern)):
-            digest.update(source.read_bytes())
-    return str(cache_folder() / "kernels" / digest.hexdigest()[:16])
+    checking = repr(cast(Any, config).BOUNDSCHECK).encode()
+    return str(cache_folder() / "kernels" / source_key(_SOURCES, checking))
 
 
 class _Announcer(event.Listener):

@@ -1,10 +1,14 @@
 """Where the user's files live, and how they are written."""
 
+import hashlib
 import os
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 import platformdirs
+
+_ROOT = Path(__file__).parent
 
 
 def data_folder() -> Path:
@@ -18,6 +22,12 @@ def cache_folder() -> Path:
     """Compiled kernels and feature rows, all safe to delete. ``INITIATIVE_CACHE`` moves it."""
     moved = os.environ.get("INITIATIVE_CACHE")
     return Path(moved or platformdirs.user_cache_dir("initiative", False))
+
+
+def source_key(patterns: Iterable[str], *more: bytes) -> str:
+    """A name for cached results that changes with ``more`` and the package's matching files."""
+    sources = (path.read_bytes() for pattern in patterns for path in sorted(_ROOT.glob(pattern)))
+    return hashlib.sha256(b"".join((*more, *sources))).hexdigest()[:16]
 
 
 def write_atomically(path: Path, content: bytes, *, mode: int = 0o666) -> None:

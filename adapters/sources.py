@@ -14,6 +14,7 @@ from .games import SUFFIXES
 from .tail import open_shared
 
 MAX_RECORDING_BYTES = 256 << 20  # a four-hour, eight-player game is about 40 MB
+TOO_LARGE = f"larger than the limit of {MAX_RECORDING_BYTES >> 20} MB"
 MAX_ZIP_ENTRIES, MAX_ZIP_BYTES = 10_000, 32 << 30  # a whole tournament has a few hundred games
 STILL_WRITTEN_S = 600  # a file changed this recently may belong to a paused match
 
@@ -68,7 +69,7 @@ class Recording:
 
 def _allowed(size: int) -> int:
     if size > MAX_RECORDING_BYTES:
-        raise RecordingError(f"larger than the limit of {MAX_RECORDING_BYTES >> 20} MB")
+        raise RecordingError(TOO_LARGE)
     return size
 
 

@@ -13,7 +13,7 @@ from builder import build
 from corpora import duel, feature_cache, folder_of, invoke  # noqa: F401
 from support import DATA, needs_data, table
 
-from initiative import InitiativeError, load_model, read_match
+from initiative import InitiativeError, load_model, read_match, storage
 from initiative.engine.cli.corpora import Variant
 from initiative.engine.training import corpus, extracts
 from initiative.engine.training.corpus import read_corpus, thinned, training_rows
@@ -108,8 +108,8 @@ def test_a_damaged_cache_entry_is_made_again(tmp_path, feature_cache, damage):  
 )
 def test_the_cache_key_follows_the_code(tmp_path, monkeypatch, source):
     for part in ("adapters", "engine/features"):
-        shutil.copytree(extracts._ROOT / part, tmp_path / part)
-    monkeypatch.setattr(extracts, "_ROOT", tmp_path)
+        shutil.copytree(storage._ROOT / part, tmp_path / part)
+    monkeypatch.setattr(storage, "_ROOT", tmp_path)
     before = extracts.code_key.__wrapped__(training_rows)
     assert extracts.code_key.__wrapped__(training_rows) == before
     (tmp_path / source).write_bytes((tmp_path / source).read_bytes() + b"\n")

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...adapters.games import SNIFF_BYTES, grows
-from ...adapters.sources import MAX_RECORDING_BYTES, STILL_WRITTEN_S
+from ...adapters.sources import MAX_RECORDING_BYTES, STILL_WRITTEN_S, TOO_LARGE
 from ...adapters.tail import Replaced, Tail
 from ...adapters.watch import Sighting, Watcher
 from ...errors import RecordingError
@@ -22,7 +22,6 @@ _SETTLE_SECONDS = 0.25  # a copy or an unzipped file is complete by then, and a 
 _AT_HEAD_SECONDS, _BEHIND_SECONDS, _IDLE_SECONDS = 0.005, 0.2, 0.5  # between looks at a file
 _SLICE_BYTES = 128 * 1024  # about a millisecond of work, so that viewers never wait for a catch-up
 _UNDER_WAY_MS = 5000
-_TOO_LARGE = f"larger than the limit of {MAX_RECORDING_BYTES >> 20} MB"
 
 
 class Follower:
@@ -155,7 +154,7 @@ class Follower:
     async def _feed(self, airing: LiveAiring, chunk: bytes) -> None:
         airing.heard_at = time.monotonic()
         if airing.tail and airing.tail.offset > MAX_RECORDING_BYTES:
-            airing.error = airing.error or RecordingError(_TOO_LARGE)
+            airing.error = airing.error or RecordingError(TOO_LARGE)
         if airing.closed:
             return
         if self._keep:

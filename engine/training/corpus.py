@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from ...adapters.events import Batch
 from ...adapters.sources import Recording, find_recordings
+from ...adapters.tail import path_text
 from ...errors import InitiativeError, RecordingError, UnsupportedMatch
 from ..features.table import FeatureTable, read_table
 from .extracts import Arrays, Extractor, Summary, extract
@@ -93,7 +94,7 @@ class Corpus:
 
 def label(recording: Recording) -> str:
     """Its path as text that JSON can hold, whatever bytes the file's name has."""
-    return str(recording).encode(errors="replace").decode()
+    return path_text(str(recording))
 
 
 def training_rows(table: FeatureTable, batch: Batch) -> Arrays:

@@ -17,13 +17,12 @@ from numpy.typing import NDArray
 
 from ...adapters.events import Batch, Capability, MatchInfo
 from ...adapters.sources import Recording
-from ...storage import cache_folder, write_atomically
+from ...storage import cache_folder, source_key, write_atomically
 from ..features.table import FeatureTable, read_table
 
 Arrays = dict[str, NDArray[Any]]
 Extractor = Callable[[FeatureTable, Batch], Arrays]  # only called for a match with a winner
 
-_ROOT = Path(__file__).parents[2]
 _SOURCES = (
     "adapters/**/*.py",
     "adapters/*/assets/*.csv",
@@ -69,14 +68,11 @@ def extract(recording: Recording, extractor: Extractor) -> tuple[Summary, Arrays
 @cache
 def code_key(extractor: Extractor) -> str:
     """Changes with the adapters, the features, the extractor and the libraries that read games."""
-    digest = hashlib.sha256(extractor.__qualname__.encode())
-    sources = [source for pattern in _SOURCES for source in sorted(_ROOT.glob(pattern))]
-    for source in (*sources, Path(inspect.getfile(extractor))):
-        digest.update(source.read_bytes())
+    parts = [extractor.__qualname__.encode(), Path(inspect.getfile(extractor)).read_bytes()]
     for reader in _READERS:
         with suppress(metadata.PackageNotFoundError):
-            digest.update(metadata.version(reader).encode())
-    return digest.hexdigest()[:16]
+            parts.append(metadata.version(reader).encode())
+    return source_key(_SOURCES, *parts)
 
 
 def load_extract(path: Path) -> tuple[Summary, Arrays]:
