@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .engine.match.match import Match
-    from .engine.players.reading import read_match
+    from .engine.recordings.many import read_match
     from .engine.reports.export import export_table
     from .errors import InitiativeError
     from .models.file import load_model
@@ -21,7 +21,7 @@ _HOMES = {
     "Match": ".engine.match.match",
     "export_table": ".engine.reports.export",
     "load_model": ".models.file",
-    "read_match": ".engine.players.reading",
+    "read_match": ".engine.recordings.many",
 }
 
 

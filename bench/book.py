@@ -16,10 +16,10 @@ from msgspec.structs import replace
 
 from initiative.adapters.sources import Recording, find_recordings
 from initiative.engine.cli.terminal import print_table, progress
-from initiative.engine.match.reading import decode
 from initiative.engine.players.book import Book
 from initiative.engine.players.entry import Entry, entry_of
-from initiative.engine.players.workers import each_recording
+from initiative.engine.recordings.one import decode
+from initiative.engine.recordings.pool import each_recording
 from initiative.models.intervals import mean
 
 

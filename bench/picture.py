@@ -34,8 +34,8 @@ from serving_rig import Rig, started, until
 from websockets.exceptions import ConnectionClosed
 
 from initiative.adapters.games import SIMULATED
-from initiative.engine.match.reading import score
 from initiative.engine.picture.obs import Obs
+from initiative.engine.recordings.one import score
 from initiative.errors import InitiativeError
 
 HEIGHTS = (720, 1080)

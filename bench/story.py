@@ -4,7 +4,7 @@ from statistics import median
 
 from common import DATA, Row, limit_row, print_rows
 
-from initiative.engine.match.reading import score
+from initiative.engine.recordings.one import score
 
 _SOON_MS = 180_000
 

@@ -42,15 +42,19 @@ ROOMS = {
     "messages": "",
     "features": "",
     "match": "features",
-    "skill": "features match",
     "players": "features match",
-    "broadcast": "match players",
+    "recordings": "features match players",
+    "skill": "features match recordings",
+    "broadcast": "match players recordings",
     "picture": "broadcast",
-    "server": "match players broadcast picture",
-    "reports": "features match skill players",
-    "training": "features match players reports",
-    "studies": "features match skill reports training",
-    "cli": "features match skill players broadcast picture server reports training studies",
+    "server": "match players recordings broadcast picture",
+    "reports": "features match players recordings skill",
+    "review": "features match players recordings skill reports",
+    "video": "match players recordings broadcast picture server reports",
+    "training": "features match players recordings reports",
+    "studies": "features match recordings skill reports training",
+    "cli": "features match players recordings skill broadcast picture server reports review video"
+    " training studies",
 }
 
 

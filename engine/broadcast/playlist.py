@@ -112,7 +112,7 @@ class Playlist:
 
 def read_whole(recording: Recording, new_match: NewMatch, wall: float, growing: Growing) -> Source:
     from ..match.fair_play import recorder_is_playing
-    from ..match.reading import grows
+    from ..recordings.one import grows
 
     source = Source(new_match)
     with source.keeping_errors():

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec.structs import replace
 
 from ...adapters.events import Player
-from ..match.people import bare_name, side_of_first
 from ..messages import MatchCard, PlayerCard, Pregame, Result, Side
+from ..players.people import bare_name, side_of_first
 from ..text import names_of
 from .scene import MAX_TEXT, AiredGame, Choices, Series
 

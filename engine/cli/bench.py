@@ -27,8 +27,8 @@ def bench(
     from ...adapters.sources import one_recording
     from ...models.file import load_model
     from ..match.latency import measure
-    from ..match.reading import naming
-    from ..players.reading import read_match
+    from ..recordings.many import read_match
+    from ..recordings.one import naming
 
     recording = one_recording(path or SIMULATED)
     chosen = load_model(model) if model else None

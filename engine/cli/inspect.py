@@ -20,7 +20,7 @@ _COUNTS = ("action_records", "unknown_actions", "malformed_actions", "snapshots"
 def inspect(path: RecordingPath, as_json: Json = False, spectating: Spectating = False) -> None:
     """Show what is in a recording, or in each of a zip or folder (as JSON, one a line)."""
     from ...adapters.sources import find_recordings
-    from ..match.summary import describe
+    from ..recordings.contents import describe
 
     failed = False
     for recording in find_recordings([path]):

@@ -47,7 +47,7 @@ def predict(
     from ...adapters.sources import find_recordings
     from ...errors import InitiativeError
     from ...models.file import load_model
-    from ..players.reading import read_many
+    from ..recordings.many import read_many
     from . import listing
 
     recordings = find_recordings(paths)

@@ -64,7 +64,7 @@ def report(
 
     from ...adapters.sources import find_recordings
     from ...models.file import load_model
-    from ..players.reading import read_many
+    from ..recordings.many import read_many
     from ..reports.files import ReportFiles, render
     from ..skill.profile import SkillListener
 

@@ -49,11 +49,11 @@ def review(
     from ...errors import InitiativeError, RecordingError
     from ...models.file import load_model
     from ..players.ratings import parse_ratings
+    from ..recordings.cache import Cache
     from ..reports.output import check_folder
-    from ..reports.review import page, tables
-    from ..reports.review.cache import Cache
-    from ..reports.review.findings import findings
-    from ..reports.review.season import read_season
+    from ..review import page, tables
+    from ..review.findings import findings
+    from ..review.season import read_season
 
     check_folder(out or Path())
     recordings = find_recordings(paths or [])

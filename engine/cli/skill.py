@@ -23,7 +23,7 @@ def skill(paths: Paths, as_json: Json = False, spectating: Spectating = False) -
     import msgspec
 
     from ...adapters.sources import find_recordings
-    from ..players.workers import each_recording
+    from ..recordings.pool import each_recording
     from ..skill.profile import read_profile
 
     recordings, failed, objects = find_recordings(paths), False, []

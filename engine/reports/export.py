@@ -28,8 +28,8 @@ from ..features.fold import columns as feature_columns
 from ..match.match import Match
 from ..players.entry import date_of
 from ..players.ratings import Ratings
-from ..players.reading import read_many
-from ..players.workers import Progress
+from ..recordings.many import read_many
+from ..recordings.pool import Progress
 from ..text import CAUSES
 from .columns import Block, Schema, Values, gather
 from .match import report_job

@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 from ...adapters.sources import Recording
 from ..match.match import Match
-from ..match.people import bare_name, side_of_first
 from ..match.summary import ending
+from ..players.people import bare_name, side_of_first
 from ..text import listed
 from . import charts, markup
 from .charts import Curve

@@ -201,8 +201,8 @@ class Runner:
     async def _remember(self) -> None:
         """Fill the player book from the game's folders, and from each match once it has aired."""
         await self.models.ready.wait()
-        from ..players.filling import filling_book
         from ..players.pregame import enter_match, entry_of
+        from ..recordings.filling import filling_book
 
         keeps_book = self._launch.ratings != "off" and not self._launch.demo
         with filling_book() if keeps_book else contextlib.nullcontext():

@@ -5,8 +5,8 @@ import msgspec
 from ...adapters.events import Batch, Capability, MatchInfo
 from ...adapters.sources import Recording
 from ...models import league
-from ..match.reading import decode
 from ..match.transcript import Transcript
+from ..recordings.one import decode
 from .state import SkillState
 from .variables import VARIABLES
 

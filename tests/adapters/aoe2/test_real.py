@@ -8,7 +8,7 @@ from support import DATA, needs_data, recording
 from initiative.adapters.aoe2.layouts import MOVE, ORDER
 from initiative.adapters.events import Capability, Kind
 from initiative.adapters.sources import one_recording
-from initiative.engine.match.summary import describe
+from initiative.engine.recordings.contents import describe
 from initiative.errors import UnsupportedMatch
 
 pytestmark = needs_data

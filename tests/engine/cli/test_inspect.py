@@ -15,7 +15,7 @@ from initiative.adapters.aoe2.header import MAX_HEADER_BYTES
 from initiative.adapters.aoe2.records import MAX_RECORD_BYTES
 from initiative.adapters.aoe2.streams import MAX_STREAMS
 from initiative.adapters.sources import MAX_RECORDING_BYTES, MAX_ZIP_ENTRIES, one_recording
-from initiative.engine.match.summary import describe
+from initiative.engine.recordings.contents import describe
 
 GAME = build(seconds=60)
 RUNNING = build(seconds=60, winner=None, postgame=False)

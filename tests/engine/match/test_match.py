@@ -20,9 +20,9 @@ from initiative import Match, read_match
 from initiative.adapters.events import Kind
 from initiative.engine.features.fold import column_names
 from initiative.engine.features.table import feature_table, read_table
-from initiative.engine.match.reading import score
 from initiative.engine.match.timeline import HISTORY_POINTS
 from initiative.engine.messages import Pregame
+from initiative.engine.recordings.one import score
 from initiative.errors import DamagedRecording
 from initiative.models.file import SHIPPED
 from initiative.models.scorer import LEAD, Scorer

@@ -5,7 +5,7 @@ from scripted import Script, told
 from support import DATA, needs_data
 
 from initiative.adapters.events import Capability, Category, Kind, Note, Step
-from initiative.engine.match.reading import score
+from initiative.engine.recordings.one import score
 from initiative.engine.text import fill
 
 

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import DATA, needs_data
 
-from initiative.engine.match.reading import score
 from initiative.engine.match.swings import (
     HOLD_MS,
     LONGEST_MS,
@@ -13,6 +12,7 @@ from initiative.engine.match.swings import (
     Swing,
     SwingFinder,
 )
+from initiative.engine.recordings.one import score
 
 HOLD = HOLD_MS // STEP_MS
 

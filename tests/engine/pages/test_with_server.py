@@ -17,7 +17,7 @@ from serving import append, eventually, predictions_of, serving
 from support import ROOT, needs_data, recording, table
 
 from initiative.adapters.games import SIMULATED
-from initiative.engine.match.reading import score
+from initiative.engine.recordings.one import score
 from initiative.storage import cache_folder
 
 

@@ -7,8 +7,8 @@ from pictures import CATCH_UP_SECONDS, FRAMES_PER_SECOND, mark, script, truth_at
 from show import Show
 
 from initiative.adapters.games import SIMULATED
-from initiative.engine.match.reading import score
 from initiative.engine.picture.tracker import Tracker
+from initiative.engine.recordings.one import score
 
 STEP = 0.05
 READING_SECONDS = 0.1  # from the screenshot to the server

@@ -10,13 +10,13 @@ from support import DATA, needs_data
 
 from initiative import Match
 from initiative.adapters.sources import one_recording
-from initiative.engine.match import reading
 from initiative.engine.match.fair_play import RUNNING_S, withheld
 from initiative.engine.match.transcript import Transcript
+from initiative.engine.recordings import one
 from initiative.errors import Withheld
 
 OWN = {"seconds": 30, "cameras": True, "winner": None, "postgame": False}
-READERS = [reading.score, reading.decode]
+READERS = [one.score, one.decode]
 
 
 def own_match(players, recorder, *resigned):
@@ -100,7 +100,7 @@ def test_a_recent_match_is_withheld_as_a_file_a_zip_and_bytes(tmp_path, read):
 
 def test_damage_at_the_end_reveals_nothing():
     with pytest.raises(Withheld):
-        reading.decode(own_match(DUEL, 1) + b"damage\n")
+        one.decode(own_match(DUEL, 1) + b"damage\n")
 
 
 @pytest.fixture
@@ -112,13 +112,13 @@ def old(tmp_path):
 
 @pytest.mark.parametrize("read", READERS)
 def test_a_fresh_copy_of_an_old_recording_is_shown(old, read, monkeypatch):
-    monkeypatch.setattr(reading, "WATCH_S", 0.1)
+    monkeypatch.setattr(one, "WATCH_S", 0.1)
     assert read(old).clock_ms == 30_000
 
 
 @pytest.mark.parametrize("read", READERS)
 def test_a_file_that_grows_is_withheld_whatever_its_dates(old, read, monkeypatch):
-    monkeypatch.setattr(reading, "WATCH_S", 120)
+    monkeypatch.setattr(one, "WATCH_S", 120)
     content, done = old.read_bytes(), threading.Event()
     old.write_bytes(content[:-3000])
 

@@ -22,10 +22,10 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from ....models.intervals import Estimate
-from ....models.model import GROUPS, Floats
-from ...players.ratings import is_even
-from ...text import CAUSES
+from ...models.intervals import Estimate
+from ...models.model import GROUPS, Floats
+from ..players.ratings import is_even
+from ..text import CAUSES
 from . import figures
 from .season import Season
 

@@ -10,18 +10,18 @@ import msgspec
 import numpy as np
 from markupsafe import Markup
 
-from ....adapters.sources import Recording
-from ....models.model import Floats, Model
-from ...match.reading import score
-from ...messages import Pregame
-from ...players.workers import Progress
-from ...text import clock, listed
-from ..document import Document, shown_table, spell
-from ..markup import Content, tag, user_text
-from ..match import report_job, report_page
-from ..output import Job, Writer
+from ...adapters.sources import Recording
+from ...models.model import Floats, Model
+from ..messages import Pregame
+from ..recordings.cache import Cache
+from ..recordings.one import score
+from ..recordings.pool import Progress
+from ..reports.document import Document, shown_table, spell
+from ..reports.markup import Content, tag, user_text
+from ..reports.match import report_job, report_page
+from ..reports.output import Job, Writer
+from ..text import clock, listed
 from . import figures, tables
-from .cache import Cache
 from .charts import chance_chart
 from .digest import LEAD, STEP_S
 from .findings import FEWEST_GAMES, SHOWN, Finding

@@ -1,7 +1,7 @@
 import pytest
 
-from initiative.engine.match.people import side_of_first
 from initiative.engine.messages import PlayerCard, Side
+from initiative.engine.players.people import side_of_first
 
 
 def sides(text):

@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from ....adapters.events import MatchInfo, Player
-from ....errors import InitiativeError
-from ...match.people import bare_name
-from ...players.entry import identity
+from ...adapters.events import MatchInfo, Player
+from ...errors import InitiativeError
+from ..players.entry import identity
+from ..players.people import bare_name
 from .digest import Digest
 
 _LISTED = 8

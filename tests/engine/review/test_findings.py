@@ -11,11 +11,11 @@ from seasons import entry
 
 from initiative.adapters.sources import Recording
 from initiative.engine.players.pregame import known_pregame
-from initiative.engine.reports.review import figures
-from initiative.engine.reports.review.digest import Digest, Play
-from initiative.engine.reports.review.findings import findings
-from initiative.engine.reports.review.people import People
-from initiative.engine.reports.review.season import Game, Season
+from initiative.engine.review import figures
+from initiative.engine.review.digest import Digest, Play
+from initiative.engine.review.findings import findings
+from initiative.engine.review.people import People
+from initiative.engine.review.season import Game, Season
 
 MAPS = ("Lakes", "Hills", "Dunes", "Isles", "Woods")
 
@@ -62,7 +62,7 @@ def weak_on_isles(**facts):
 def test_it_finds_what_was_planted(monkeypatch):
     games = played(0, 300, chance=weak_on_isles, late_s=40, drift=-0.03)
     three = findings(season(games))
-    monkeypatch.setattr("initiative.engine.reports.review.findings.SHOWN", 99)
+    monkeypatch.setattr("initiative.engine.review.findings.SHOWN", 99)
     found = {finding.family: finding for finding in findings(season(games))}
     assert three == sorted(found.values(), key=lambda finding: -finding.wins_at_stake)[:3]
     assert {finding.headline for finding in found.values()} == {

@@ -12,14 +12,14 @@ from ...adapters.sources import Recording, Source
 from ...errors import InitiativeError
 from ...models.model import Model
 from ..match.match import Match
-from ..match.reading import score
 from ..match.transcript import Listener
 from ..messages import Pregame
-from .book import Book, BookError
-from .entry import Entry, entry_of
-from .pregame import book_pregames, enter_match, known_pregame
-from .ratings import Ratings, parse_ratings
-from .workers import Progress, each_recording
+from ..players.book import Book, BookError
+from ..players.entry import Entry, entry_of
+from ..players.pregame import book_pregames, enter_match, known_pregame
+from ..players.ratings import Ratings, parse_ratings
+from .one import score
+from .pool import Progress, each_recording
 
 Value = TypeVar("Value")
 Work = Callable[[Recording, Match], Any]

@@ -9,12 +9,12 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from ....adapters.sources import Recording
-from ....errors import DamagedRecording, UnreadableBuild, UnsupportedMatch
-from ....models.model import GROUPS, Floats, Model
-from ...match.match import Match
-from ...match.reading import score
-from ...players.entry import Entry, date_of, entry_of
+from ...adapters.sources import Recording
+from ...errors import DamagedRecording, UnreadableBuild, UnsupportedMatch
+from ...models.model import GROUPS, Floats, Model
+from ..match.match import Match
+from ..players.entry import Entry, date_of, entry_of
+from ..recordings.one import score
 
 STEP_S = 30  # between the samples of a course, on the players' clock
 LEAD = 0.75  # a chance that counts as a lead, if it is held for a whole step

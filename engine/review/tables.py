@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....models.intervals import Estimate
-from ....models.model import GROUPS, Floats
-from ...text import CAUSES, clock
-from ..document import Cell, Shown
-from ..markup import tag, user_text
+from ...models.intervals import Estimate
+from ...models.model import GROUPS, Floats
+from ..reports.document import Cell, Shown
+from ..reports.markup import tag, user_text
+from ..text import CAUSES, clock
 from . import figures
 from .digest import IDLE_UNTIL_S
 from .season import Season

@@ -14,9 +14,9 @@ from pathlib import Path
 from ...adapters.games import game_folders
 from ...adapters.sources import Recording, find_recordings
 from ...errors import InitiativeError, RecordingError
-from ..match.reading import decode
-from .book import Book
-from .entry import Entry, entry_of
+from ..players.book import Book
+from ..players.entry import Entry, entry_of
+from .one import decode
 
 _BATCH = 50  # files to a transaction, so that no other writer waits long
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from markupsafe import Markup
 
-from ....models.model import Floats
-from ..markup import tag
+from ...models.model import Floats
+from ..reports.markup import tag
 
 _MOST_POINTS = 300
 

@@ -11,17 +11,17 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ....adapters.events import MatchInfo, Player
-from ....adapters.sources import Recording
-from ....errors import InitiativeError
-from ....models.model import GROUPS, Floats, Model
-from ...messages import Pregame
-from ...players.pregame import book_pregames, enter_match, known_pregame
-from ...players.ratings import Ratings
-from ...players.workers import Progress
-from ...text import clock
+from ...adapters.events import MatchInfo, Player
+from ...adapters.sources import Recording
+from ...errors import InitiativeError
+from ...models.model import GROUPS, Floats, Model
+from ..messages import Pregame
+from ..players.pregame import book_pregames, enter_match, known_pregame
+from ..players.ratings import Ratings
+from ..recordings.cache import Cache
+from ..recordings.pool import Progress
+from ..text import clock
 from . import digest as digests
-from .cache import Cache
 from .digest import STEP_S, Digest, Play, Reading
 from .people import People, Person, labels
 

@@ -18,13 +18,14 @@ from typer.testing import CliRunner
 from initiative import InitiativeError, read_match
 from initiative.adapters import games as adapters
 from initiative.engine.cli.app import app
-from initiative.engine.reports.review import cache, digest
+from initiative.engine.recordings import cache
+from initiative.engine.review import digest
 
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path / "cache")
-    monkeypatch.setattr("initiative.engine.players.workers._cores", lambda: 1)
+    monkeypatch.setattr("initiative.engine.recordings.pool._cores", lambda: 1)
     monkeypatch.chdir(tmp_path)
     return tmp_path / "cache" / "reviews.sqlite"
 

@@ -13,10 +13,10 @@ from support import DATA, needs_data, recording
 
 from initiative import InitiativeError, Match, read_match
 from initiative.adapters.sources import find_recordings
-from initiative.engine.players import filling, workers
 from initiative.engine.players.book import Book
 from initiative.engine.players.pregame import entry_of, find_pregame, known_pregame
-from initiative.engine.players.reading import read_many
+from initiative.engine.recordings import filling, pool
+from initiative.engine.recordings.many import read_many
 from initiative.errors import Withheld
 
 RATED = "aoe2/duels/ae888967def6b6cb.zip"
@@ -104,7 +104,7 @@ def opening_chance(recording, match):
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_folder_is_scored_as_if_in_date_order_and_the_same_twice(tmp_path, monkeypatch, jobs):
-    count = workers.FEW + 2
+    count = pool.FEW + 2
     paths = [write(tmp_path / f"{n}.jsonl", count - n, "Ada", "Bo") for n in range(count)]
     (tmp_path / "5 broken.jsonl").write_text("{")
     recordings = find_recordings([tmp_path])
@@ -131,8 +131,8 @@ def dies_on_seven(number):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="a spawned worker cannot import this file")
 def test_neither_a_fault_nor_a_dead_worker_stops_the_rest(monkeypatch):
-    monkeypatch.setattr(workers, "_can_fork", lambda: True)
-    results = list(workers.each_recording(dies_on_seven, [(n,) for n in range(50)], jobs=2))
+    monkeypatch.setattr(pool, "_can_fork", lambda: True)
+    results = list(pool.each_recording(dies_on_seven, [(n,) for n in range(50)], jobs=2))
     assert "ZeroDivisionError" in str(results[0]) and "stopped" in str(results[7])
     assert results[1:7] + results[8:] == [1 / n for n in range(1, 50) if n != 7]
 

@@ -12,9 +12,9 @@ from ...adapters.tail import open_shared
 from ...errors import DamagedRecording, InitiativeError, RecordingError, Withheld
 from ...models.file import load_model
 from ...models.model import Model
-from . import fair_play
-from .match import Match
-from .transcript import Listener, Transcript
+from ..match import fair_play
+from ..match.match import Match
+from ..match.transcript import Listener, Transcript
 
 WITHHELD = (
     "this may be your own match, still being played, so nothing is shown until it ends; "

@@ -11,16 +11,17 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from ....adapters.sources import Recording
-from ....errors import InitiativeError
-from ....storage import cache_folder, data_folder, source_key
-from ...players.workers import Call, Progress, each_recording
+from ...adapters.sources import Recording
+from ...errors import InitiativeError
+from ...storage import cache_folder, data_folder, source_key
+from .pool import Call, Progress, each_recording
 
 Value = TypeVar("Value")
 
 _SOURCES = ("adapters/**/*.py", "adapters/*/assets/*.csv", "models/*.py", "models/shipped/*.model",
             "engine/*.py", "engine/features/*.py", "engine/match/*.py", "engine/players/*.py",
-            "engine/reports/**/*.py", "engine/skill/*.py", "engine/pages/*/*.*s")  # fmt: skip
+            "engine/recordings/*.py", "engine/reports/*.py", "engine/review/*.py",
+            "engine/skill/*.py", "engine/pages/*/*.*s")  # fmt: skip
 _TABLE = """CREATE TABLE IF NOT EXISTS made (
     kind TEXT, path BLOB, stamp TEXT, value BLOB, PRIMARY KEY (kind, path))"""
 _SAVE_EVERY = 200  # recordings, so that an interrupted run keeps most of its work

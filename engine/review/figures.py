@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ....models.intervals import Estimate
-from ....models.model import Floats
+from ...models.intervals import Estimate
+from ...models.model import Floats
 
 _Z = 1.959964
 _FEWEST = 3  # games for the interval of a mean

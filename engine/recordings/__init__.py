@@ -1,0 +1,1 @@
+"""From paths to matches: one, many, the process pool and the cache."""
