@@ -15,6 +15,9 @@ ModelPath = Annotated[
 Spectating = Annotated[
     bool, typer.Option("--spectating", help="State that you are not playing in this match.")
 ]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace whatever is at --out, except an input.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from ...adapters.events import EVENT, Batch, Capability, Decoder, Kind, MatchInfo, Record, Records
-from ...adapters.games import EMPTY_MATCH, SIMULATED
+from ...adapters.games import SIMULATED
 from ...errors import ModelError
-from ...kernel import direct, expected, kernel
+from ...kernel import direct, kernel
 from ...models.model import Floats, Model
 from ...models.pregame import Blend
 from ...models.scorer import Scorer, score_rows
@@ -199,9 +199,3 @@ def _card(info: MatchInfo, model: Model) -> MatchCard:
 def warm_up() -> None:
     """Load or compile every kernel now, so that the first match does not wait for it."""
     Match().feed(SIMULATED.read_bytes())
-
-
-@expected
-def _load_scoring() -> None:
-    """On a first run, a second process compiles these kernels while this one does the decoder's."""
-    Match().feed(EMPTY_MATCH)
