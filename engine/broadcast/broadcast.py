@@ -349,6 +349,8 @@ class Broadcast:
                 if not card:
                     raise InitiativeError("no match is on air")
                 self.publisher.say(Caption(command.text.strip(), command.side))
+            case c.Curve(on=on):
+                self.publisher.open_curve(on, now.steady)
             case c.Set():
                 self._set(command, now)
         self.scoreboard.keep()

@@ -148,6 +148,12 @@ class Say(Command):
     side: SideIndex | None = None
 
 
+class Curve(Command):
+    """Open the ``auto`` layout's curve for a while, or close it; with no value, change over."""
+
+    on: bool | None = None
+
+
 class Set(Command):
     """Change the fields that are given."""
 
@@ -172,5 +178,5 @@ class Set(Command):
 
 ClockCommand = Play | Pause | Toggle | Nudge | Seek | Speed | Head | End
 SourceCommand = Next | Undo | Open | Pick | Live | Recordings
-SceneCommand = Show | Swap | Rename | Point | Award | Ratings | Say | Set
+SceneCommand = Show | Swap | Rename | Point | Award | Ratings | Say | Curve | Set
 BroadcastCommand = ClockCommand | Follow | SourceCommand | SceneCommand

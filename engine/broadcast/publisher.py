@@ -17,7 +17,7 @@ from ..messages import (
     Status,
 )
 from ..text import fill
-from .scene import AiredGames, Caption, Clock, Scene
+from .scene import AiredGames, Caption, Clock, Scene, Spotlight
 from .series import Scoreboard, sentence_names
 from .slot import Slot
 
@@ -29,6 +29,7 @@ _ACTIVITY_SECONDS = 1.0
 _RUNNING_SECONDS, _STEPPING_SECONDS, _STANDING_SECONDS = 1.0, 0.25, 4.0  # between clock messages
 _DRIFT_SECONDS = 0.15  # how far viewers' guess of the clock may be out before it is corrected
 _CAPTION_SECONDS, _READING_SECONDS = 8.0, 4.0  # the longest and the shortest time on screen
+_SPOTLIGHT_SECONDS = 20.0
 
 
 class Publisher:
@@ -43,6 +44,8 @@ class Publisher:
         self.clock = Clock(0, 0.0)
         self.caption = Caption()
         self.games = AiredGames()
+        self.spotlight = Spotlight()
+        self._spotlight_until = 0.0
         self._chosen_scene = scene
         self._scoreboard = scoreboard
         self._clock_at = self._caption_at = 0.0
@@ -69,11 +72,16 @@ class Publisher:
         known = [self.card, history, self.prediction, self.result, self.activity, self.standing]
         known += [self.caption if self.caption.text else None]
         known += [self.games if self.games.games else None]
+        known += [self.spotlight if self.spotlight.on else None]
         clock = Clock(self.game_ms, self.clock.rate)
         return [self.status, *filter(None, known), clock, self.scene]
 
     def say(self, caption: Caption) -> None:
         self._said = caption
+
+    def open_curve(self, on: bool | None, now: float) -> None:
+        opens = not self.spotlight.on if on is None else on
+        self._spotlight_until = now + _SPOTLIGHT_SECONDS if opens else 0.0
 
     def sentence(self, told: Marker | Moment | Result) -> str:
         """Its text, with the names that the caster has chosen."""
@@ -98,6 +106,9 @@ class Publisher:
             messages = self._show(slot, match, changed, now)
         else:
             messages = self._hide(changed, now)
+        if self.spotlight.on != (now < self._spotlight_until):
+            self.spotlight = Spotlight(not self.spotlight.on)
+            messages.append(self.spotlight)
         if self.scene != self._chosen_scene:
             self.scene = copy.deepcopy(self._chosen_scene)
             messages.append(self.scene)
@@ -176,8 +187,11 @@ class Publisher:
             return self._put_caption(caption, now)
         for told in moved:
             match told:
-                case Moment(major=True) | Marker(kind="swing"):
-                    self._waiting = Caption(self.sentence(told), self.side_of(told))
+                case Moment(major=True):
+                    self._waiting = Caption(self.sentence(told), self.side_of(told), "moment")
+                case Marker(kind="swing"):
+                    text = self.sentence(told)
+                    self._waiting = Caption(text, told.side, "swing", told.since_ms, told.size)
         if not self._chosen_scene.captions:
             self._waiting = None
             if not self._by_hand:

@@ -12,7 +12,7 @@ MAX_TEXT = 200
 Text = Annotated[str, Meta(max_length=MAX_TEXT)]
 Css = Annotated[str, Meta(max_length=20_000)]
 Points = Annotated[int, Meta(ge=0, le=99)]
-Layout = Literal["curve", "bar", "panel", "series"]
+Layout = Literal["auto", "strip", "curve", "bar", "panel", "series", "preview"]
 Position = Literal[
     "top", "top-left", "top-right", "left", "centre", "right",
     "bottom-left", "bottom", "bottom-right",
@@ -34,7 +34,7 @@ class Scene(Message, tag="scene"):
     title: Text = ""  # such as "Grand final, best of 7"
     css: Css = ""
     # The look of an overlay whose address does not set its own.
-    layout: Layout = "curve"
+    layout: Layout = "auto"
     position: Position = "top"
     theme: Theme = "dark"
     scale: Scale = 1.0
@@ -59,6 +59,15 @@ class Caption(Message, tag="caption"):
 
     text: str = ""
     side: int | None = None  # whom it is about
+    kind: Literal["said", "moment", "swing", "result"] = "said"  # "said" is the caster's own
+    since_ms: int | None = None  # when a swing began
+    size: float = 0.0  # the win probability that the side gained in a swing
+
+
+class Spotlight(Message, tag="spotlight"):
+    """Whether the caster has opened the curve of the ``auto`` layout. The server closes it."""
+
+    on: bool = False
 
 
 class AiredGame(msgspec.Struct):
@@ -72,12 +81,18 @@ class AiredGame(msgspec.Struct):
     game_ms: list[int]
     win: list[float]  # of side 0
     clock_scale: float = 1.0
+    number: int = 0  # in the series, from 1; games that were not cast leave gaps
 
 
 class AiredGames(Message, tag="series"):
     """The games of this series that have aired, oldest first. Its sides are those of ``match``."""
 
     games: list[AiredGame] = field(default_factory=list)
+    best_of: int = 0  # 0 if the caster has not said
+    match_point: tuple[bool, bool] = (False, False)  # by side: one more win takes the series
+    # Side 0's chance of the series if side 0 wins this game, and if side 1 does. Its chance now is
+    # ``win[0] * chance_if[0] + win[1] * chance_if[1]``. The two are equal once this game counts.
+    chance_if: tuple[float, float] | None = None
 
 
 class Series(msgspec.Struct):

@@ -8,7 +8,7 @@ import msgspec
 
 from ...storage import write_atomically
 from ..broadcast.publisher import Publisher
-from ..broadcast.scene import AiredGames, Caption, Clock, Scene
+from ..broadcast.scene import AiredGames, Caption, Clock, Scene, Spotlight
 from ..broadcast.series import side_name
 from ..messages import (
     Activity,
@@ -27,7 +27,7 @@ from ..text import clock, percentages
 from .protocol import AnyCommand, Desk, Reply
 
 _MATCH_MESSAGES = Status | MatchCard | History | Prediction | Result | Marker | Activity
-_STORY_MESSAGES = Moment | Standing | Caption | AiredGames
+_STORY_MESSAGES = Moment | Standing | Caption | Spotlight | AiredGames
 _DESK_MESSAGES = Desk | Reply | PictureState
 
 _MATCH_FIELDS = ("title", "map", "clock", "winner", "caveats", "caption", "moment", "swing")

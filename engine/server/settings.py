@@ -23,9 +23,10 @@ from ..broadcast.scene import Choices, Series
 from ..broadcast.series import series_key
 from ..messages import PlayerCard, Side
 
-VERSION = 2
+VERSION = 3
 
 _TABLES = {(), ("scene",), ("scene", "names"), ("series",), ("renamed",)}  # mended entry by entry
+_LOOK = ("position", "theme", "scale", "x", "y", "css")
 _MAX_PORTS = 16
 _LOCK_SECONDS = 3.0
 
@@ -165,6 +166,9 @@ def _valid(table: Document, faults: list[str], path: tuple[str, ...] = ()) -> Do
 
 def _migrated(stored: Document) -> Document:
     """Format 1 had one score, for whoever played last. It becomes their series."""
+    scene = stored.get("scene", {})
+    if stored.get("version", VERSION) < 3 and any(scene.get(field) for field in _LOOK):
+        scene.setdefault("layout", "curve")  # the default that this look was chosen for
     names = stored.pop("players", [])
     if len(names) == 2 and all(names):
         scene = msgspec.convert(stored, _Stored, strict=False).scene
