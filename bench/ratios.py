@@ -17,7 +17,6 @@ import mgz.fast
 import mgz.model
 import numpy as np
 import onnx
-import onnxruntime
 from common import DATA, Row, print_rows, ratio_row, recording
 
 from initiative import Match
@@ -25,6 +24,7 @@ from initiative.engine.features.fold import column_names
 from initiative.engine.features.table import read_table
 from initiative.engine.match.latency import action_chunks, time_whole
 from initiative.engine.messages import Pregame
+from initiative.engine.picture.runtime import onnxruntime
 from initiative.kernel import direct
 from initiative.models.forest import round_down
 from initiative.models.model import Forests, Model

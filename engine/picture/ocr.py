@@ -11,8 +11,9 @@ from ...errors import InitiativeError, MissingExtra
 from .protocol import JOB
 
 try:
+    # This comes before RapidOCR, which would import ONNX Runtime with its telemetry on.
+    from . import runtime  # noqa: F401, I001
     import cv2
-    import onnxruntime
     import rapidocr
 except ModuleNotFoundError:
     raise MissingExtra(JOB, "picture") from None
@@ -110,7 +111,6 @@ class Ocr:
 
     def __init__(self) -> None:
         cv2.setNumThreads(0)
-        onnxruntime.disable_telemetry_events()
         self._engine: Any = rapidocr.RapidOCR(
             params={
                 "Global.log_level": "critical",
