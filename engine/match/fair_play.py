@@ -22,8 +22,11 @@ RUNNING_S = 12 * 3600
 class Followed(Protocol):
     """A ``Match``, or a ``Transcript`` of one that is only decoded."""
 
-    decoder: Decoder | None
-    referee: Referee | None
+    @property
+    def decoder(self) -> Decoder | None: ...
+
+    @property
+    def referee(self) -> Referee | None: ...
 
 
 def withheld(match: Followed, *, grew: bool, changed_at: float | None, now: float) -> bool:

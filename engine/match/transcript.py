@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from ...adapters.events import Batch, Decoder, Kind, MatchInfo
 from ...adapters.games import SNIFF_BYTES, decoder_for
 from ...errors import InitiativeError
@@ -10,26 +12,31 @@ from ..messages import Result
 from .fair_play import recorder_is_playing
 
 Listener = Callable[[MatchInfo, Batch], None]
+Take = Callable[[Batch], None]  # uses the events, and shows the referee those that may end a match
 
 _SLICE_BYTES = 1 << 23  # a usual recording is not copied, and a huge one's events stay few
 
 
 class Transcript:
-    """Knows who plays and how the match ends, and scores nothing. ``Match`` adds the scores.
+    """Knows who plays and how the match ends, and scores nothing.
 
     After an error it stays failed, and what it had read stays usable.
     """
 
-    def __init__(self, listener: Listener | None = None, *, cameras: bool = False) -> None:
-        """``listener`` gets each batch of events, and must copy what it keeps."""
+    def __init__(
+        self, listener: Listener | None = None, *, cameras: bool = False, tag: str = ""
+    ) -> None:
+        """``listener`` gets each batch of events, and must copy what it keeps.
+
+        ``tag`` is added to the match's id.
+        """
         self.info: MatchInfo | None = None
         self.decoder: Decoder | None = None
         self.referee: Referee | None = None
-        self.listener, self._cameras = listener, cameras
-        self._start = b""
+        self.listener, self._cameras, self._tag = listener, cameras, tag
+        self._start = b""  # the first bytes, until they tell the game
         self._stopped: Result | None = None
         self._error: InitiativeError | None = None
-        self._open: Decoder | None = None  # the decoder, from the header until an error or `finish`
 
     @property
     def result(self) -> Result | None:
@@ -57,69 +64,62 @@ class Transcript:
         """The recording's own ratings by player number. They may come only after the result."""
         return self.decoder.facts().get("ratings", {}) if self.decoder else {}
 
-    def feed(self, chunk: bytes) -> None:
+    def feed(self, chunk: bytes, take: Take | None = None) -> None:
         """Take the next bytes. They may stop in the middle of a record."""
-        decoder = self._open
-        try:
-            if decoder and type(chunk) is bytes and len(chunk) <= _SLICE_BYTES:
-                self._take(decoder.feed(chunk))  # the usual live case
-                if decoder.error:
-                    self._check(decoder)
-                return
-            for at in range(0, max(len(chunk), 1), _SLICE_BYTES):
-                self._feed_slice(bytes(chunk[at : at + _SLICE_BYTES]))
-        except InitiativeError as error:
-            self._fail(error)
-            raise
-
-    def finish(self) -> None:
-        """No more bytes will come. A match that nobody lost ends with no winner."""
-        try:
-            self._feed_slice(b"", last=True)
-        except InitiativeError as error:
-            self._fail(error)
-            raise
-        if self.referee:
-            self._stopped, self._open = self.result or self.referee.undecided(self.clock_ms), None
-
-    def _feed_slice(self, piece: bytes, last: bool = False) -> None:
         if self._error:
             raise self._error.detached()
         if self._stopped:
             return
-        if self.decoder is None:
-            piece = self._start = self._start + piece
-            if len(piece) < SNIFF_BYTES and not last:
-                return
-            self.decoder, self._start = decoder_for(piece, cameras=self._cameras), b""
-        self._receive(self.decoder, self.decoder.feed(piece))
-        if last:
-            self._receive(self.decoder, self.decoder.finish())
+        if len(chunk) > _SLICE_BYTES:
+            for at in range(0, len(chunk), _SLICE_BYTES):
+                self.feed(chunk[at : at + _SLICE_BYTES], take)
+            return
+        try:
+            if self.decoder:
+                self._receive(self.decoder, self.decoder.feed(bytes(chunk)), take)
+            else:
+                self._start += bytes(chunk)
+                if len(self._start) >= SNIFF_BYTES:
+                    self._open(take)
+        except InitiativeError as error:
+            self._error = error.detached()
+            raise
 
-    def _receive(self, decoder: Decoder, batch: Batch) -> None:
+    def finish(self, take: Take | None = None) -> None:
+        """No more bytes will come. A match that nobody lost ends with no winner."""
+        if self._error:
+            raise self._error.detached()
+        if self._stopped:
+            return
+        try:
+            decoder = self.decoder or self._open(take)
+            self._receive(decoder, decoder.finish(), take)
+        except InitiativeError as error:
+            self._error = error.detached()
+            raise
+        if self.referee:
+            self._stopped = self.result or self.referee.undecided(self.clock_ms)
+
+    def _open(self, take: Take | None) -> Decoder:
+        start, self._start = self._start, b""
+        decoder = self.decoder = decoder_for(start, cameras=self._cameras)
+        self._receive(decoder, decoder.feed(start), take)
+        return decoder
+
+    def _receive(self, decoder: Decoder, batch: Batch, take: Take | None) -> None:
         if self.info is None and decoder.info:
-            self.info, self.referee = decoder.info, Referee(decoder.info)
-            self._begin(decoder, self.info, self.referee)
-            self._open = decoder
-        if self.info:
-            self._take(batch)
-        self._check(decoder)
-
-    def _check(self, decoder: Decoder) -> None:
-        """Decoding goes on after the result, for the ratings, but damage there spoils nothing."""
+            self.info = replace(decoder.info, id=decoder.info.id + self._tag)
+            self.referee = Referee(self.info)
+        if self.info is not None:
+            if self.listener:
+                self.listener(self.info, batch)
+            (take or self._judge)(batch)
+        # Decoding goes on after the result, for the ratings, but damage there spoils nothing.
         if decoder.error and not self.result:
             raise decoder.error.detached()
 
-    def _fail(self, error: InitiativeError) -> None:
-        self._error, self._open = error.detached(), None
-
-    def _begin(self, decoder: Decoder, info: MatchInfo, referee: Referee) -> None:
-        """The header is complete."""
-
-    def _take(self, batch: Batch) -> None:
-        assert self.info and self.referee
+    def _judge(self, batch: Batch) -> None:
+        assert self.referee
         events = batch.events[: batch.size]
         for event in events[(events["kind"] == Kind.RESIGN) | (events["kind"] == Kind.END)]:
             self.referee.judge(event)
-        if self.listener:
-            self.listener(self.info, batch)

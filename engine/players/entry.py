@@ -10,6 +10,7 @@ import msgspec
 
 from ...adapters.events import MatchInfo, Player
 from ...adapters.sources import Recording
+from ..match.match import Match
 from ..match.transcript import Transcript
 from .ratings import is_even
 
@@ -38,7 +39,7 @@ class Entry(msgspec.Struct, frozen=True):
         return self.finished and told and is_even(self.info) and not self.info.simulated
 
 
-def entry_of(match: Transcript, *, live: bool = False) -> Entry:
+def entry_of(match: Match | Transcript, *, live: bool = False) -> Entry:
     """The match as it stands, once its header has been read.
 
     Only a match that has a result gives its ratings, so the end of a live match changes nothing

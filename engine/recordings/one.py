@@ -80,7 +80,7 @@ def naming(recording: Recording) -> Iterator[None]:
         raise
 
 
-def _read(recording: Recording, match: Transcript, spectating: bool) -> None:
+def _read(recording: Recording, match: Match | Transcript, spectating: bool) -> None:
     content = recording.read()
     try:
         match.feed(content)
@@ -92,7 +92,7 @@ def _read(recording: Recording, match: Transcript, spectating: bool) -> None:
         match.finish()
 
 
-def _guard(recording: Recording, size: int, match: Transcript, spectating: bool) -> None:
+def _guard(recording: Recording, size: int, match: Match | Transcript, spectating: bool) -> None:
     if spectating or not fair_play.recorder_is_playing(match):
         return
     dates = {"changed_at": recording.changed_at, "now": time.time()}
@@ -134,9 +134,9 @@ def _is_file(recording: Recording) -> bool:
     return recording.member is None and recording.content is None
 
 
-def _may_go_on(recording: Recording, match: Transcript) -> bool:
+def _may_go_on(recording: Recording, match: Match | Transcript) -> bool:
     """Whether the game may yet add to a recording that has no result."""
-    if not (match.info and match.referee and _is_file(recording)):
+    if not (match.decoder and match.referee and _is_file(recording)):
         return False
-    left = match.recorder in match.referee.resigned
+    left = match.decoder.recorder in match.referee.resigned
     return not left and time.time() - recording.changed_at < _PAUSE_S

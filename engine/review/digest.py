@@ -99,7 +99,7 @@ def _digest(match: Match, recording: Recording) -> Digest:
     peak = None if entry.winner is None else peaks[1 - entry.winner]
     return Digest(
         msgspec.structs.replace(entry, info=msgspec.structs.replace(info, gauges=())),
-        match.recorder,
+        match.transcript.recorder,
         *date_of(info, recording),
         end_ms,
         plays,

@@ -5,6 +5,7 @@ import msgspec
 from ...adapters.events import Batch, Capability, MatchInfo
 from ...adapters.sources import Recording
 from ...models import league
+from ..match.match import Match
 from ..match.transcript import Transcript
 from ..recordings.one import decode
 from .state import SkillState
@@ -57,7 +58,7 @@ def read_profile(recording: Recording, spectating: bool = False) -> Profile:
     return profile_of(decode(recording, spectating, cameras=True, listener=listener), listener)
 
 
-def profile_of(match: Transcript, listener: SkillListener) -> Profile:
+def profile_of(match: Match | Transcript, listener: SkillListener) -> Profile:
     """The profile of a match that ``listener`` has followed."""
     info, decoder = match.info, match.decoder
     assert info and decoder

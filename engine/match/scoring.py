@@ -1,0 +1,124 @@
+"""Folds a match's events and scores each row, into its timeline."""
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from ...adapters.events import EVENT, Batch, Capability, Kind, MatchInfo, Record, Records
+from ...errors import ModelError
+from ...kernel import direct, kernel
+from ...models.model import Floats, Model
+from ...models.scorer import Scorer, score_rows
+from ..features.fold import ROW_WIDTH, Fold, column_names, fold
+from ..messages import MatchCard, PlayerCard, Side
+from .choice import choose_model, misfit
+from .timeline import Timeline
+from .transcript import Transcript
+
+_BLOCK_ROWS = 512
+_SNAPSHOTS_LOST = "The recording's snapshots look implausible, so only commands are scored."
+_MOST_CAVEATS = 20  # a recording with damage throughout would otherwise add one without end
+
+
+class Scoring(Fold):
+    """Scores the fold's rows into a match's timeline, and adds a card whenever a caveat arises."""
+
+    def __init__(self, transcript: Transcript, model: Model | None, timeline: Timeline) -> None:
+        """The transcript must have its header. With no ``model``, one is chosen."""
+        decoder, info, referee = transcript.decoder, transcript.info, transcript.referee
+        assert decoder and info and referee
+        super().__init__(info, referee)
+        if model and (problem := misfit(model, info, info.capabilities)):
+            raise ModelError(problem)
+        self.model = self.opening_model = model or choose_model(info, info.capabilities)
+        self.cards = [(-1, _card(info, self.model))]  # each with the time from which it holds
+        self._decoder, self._info, self._timeline = decoder, info, timeline
+        timeline.begin(decoder, info, self.states, self.log)
+        self._scorer = scorer = Scorer(self.model, column_names(info.gauges), info.start_ms)
+        self._rows = np.empty((_BLOCK_ROWS, ROW_WIDTH), np.float32)
+        self._fold_and_score = direct(
+            _fold_and_score, self.states, np.empty(0, EVENT), np.empty(0, np.int32), 0, 0,
+            self._rows, timeline.record_room, timeline.scores, 0,
+            scorer.states, scorer.nodes, scorer.leaves,
+        )  # fmt: skip
+
+    def _step(self, batch: Batch, at: int) -> tuple[int, bool]:
+        timeline, scorer = self._timeline, self._scorer
+        if timeline.size + _BLOCK_ROWS > timeline.room:
+            timeline.reserve(_BLOCK_ROWS)
+        at, timeline.size, stopped, noted = self._fold_and_score(
+            self.states, batch.events, batch.subjects, at, batch.size,
+            self._rows, timeline.record_room, timeline.scores, timeline.size,
+            scorer.states, scorer.nodes, scorer.leaves,
+        )  # fmt: skip
+        if noted:
+            for since_ms, caveat in scorer.caveats():
+                self._add_caveat(since_ms, caveat)
+        return at, stopped
+
+    def _act_on(self, event: Record) -> None:
+        super()._act_on(event)
+        info, game_ms = self._info, int(event["game_ms"])
+        if self.referee.result:
+            self._timeline.end_ms = game_ms
+        elif event["kind"] == Kind.CAVEAT:
+            self._add_caveat(game_ms, self._decoder.notes[event["item"]].text)
+        elif event["kind"] == Kind.GAUGES_LOST and Capability.SNAPSHOTS in self.model.card.needs:
+            before, self.model = self._scorer, choose_model(info, self.capabilities)
+            self._scorer = Scorer(self.model, column_names(info.gauges), info.start_ms)
+            self._scorer.continue_from(before)
+            card = self.cards[-1][1]
+            caveats = [*card.caveats, _SNAPSHOTS_LOST]
+            self.cards.append((game_ms, replace(card, model=self.model.card.name, caveats=caveats)))
+
+    def _add_caveat(self, since_ms: int, caveat: str) -> None:
+        card = self.cards[-1][1]
+        if caveat not in card.caveats and len(card.caveats) < _MOST_CAVEATS:
+            self.cards.append((since_ms, replace(card, caveats=[*card.caveats, caveat])))
+
+
+@kernel
+def _fold_and_score(
+    features: Records, events: Records, subjects: NDArray[np.int32], at: int, end: int,
+    rows: NDArray[np.float32], records: Records, scores: Floats, first: int,
+    scoring: Records, nodes: Records, leaves: NDArray[np.float32],
+) -> tuple[int, int, bool, bool]:  # fmt: skip
+    """``fold`` and then ``score_rows``. This spares each live action a call from Python."""
+    at, made, stopped = fold(features, events, subjects, at, end, rows, records, first)
+    return at, first + made, stopped, score_rows(scoring, nodes, leaves, rows, made, scores, first)
+
+
+class KeepingRows(Scoring):
+    def __init__(self, transcript: Transcript, model: Model | None, timeline: Timeline) -> None:
+        super().__init__(transcript, model, timeline)
+        self.kept = [self._rows[:0]]
+
+    def _step(self, batch: Batch, at: int) -> tuple[int, bool]:
+        first, stop = self._timeline.size, super()._step(batch, at)
+        self.kept.append(self._rows[: self._timeline.size - first])
+        self._rows = np.empty_like(self._rows)
+        return stop
+
+
+def _card(info: MatchInfo, model: Model) -> MatchCard:
+    caveats = list(info.caveats)
+    if len(info.players) > 2:
+        caveats.append(
+            "Team game: the number comes from per-player means and a model fitted on duels."
+        )
+    if not all(player.human for player in info.players):
+        caveats.append("The model was fitted on games between humans, and an AI plays here.")
+    if Capability.HISTORY not in info.capabilities:
+        caveats.append("Restored game: nothing before the restore point is known.")
+    if model.card.game is None:
+        caveats.append("No model fits this recording better than one that reads initiative alone.")
+    sides = [Side([]), Side([])]
+    for p in info.players:
+        if p.side is not None:
+            sides[p.side].players.append(
+                PlayerCard(p.number, p.name, p.faction, p.colour, p.profile)
+            )
+    return MatchCard(
+        info.id, info.game, info.map, model.card.name, caveats, sides, info.clock_rate,
+        info.map_size, info.map_rotation, info.clock_scale, simulated=info.simulated,
+    )  # fmt: skip
