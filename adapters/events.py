@@ -1,5 +1,6 @@
 """The vocabulary that every game is translated into."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum, StrEnum
 from math import inf
@@ -7,18 +8,27 @@ from typing import Any, Literal, Protocol
 
 import msgspec
 import numpy as np
+from msgspec.structs import force_setattr
 from numpy.typing import NDArray
 
 from ..errors import RecordingError
 
 MAX_PLAYERS = 8  # numbered from 1
-MAX_GAUGES = 24
+MAX_GAUGES = 32
 MAX_GAME_MS = 24 * 3600 * 1000
 NEUTRAL = 0  # the owner of what belongs to the map
 UNKNOWN = -1  # no id, or an owner that cannot be told
 
 Records = NDArray[Any]  # a structured array
 Record = Any  # one element of it
+
+# Control characters, line separators and what XML forbids.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
+
+
+def printable(text: str) -> str:
+    """The text on one line, with a space in place of whatever a page or a feed cannot hold."""
+    return " ".join(filter(None, _UNPRINTABLE.split(text)))
 
 
 class Kind(IntEnum):
@@ -105,22 +115,37 @@ class Capability(StrEnum):
     SKILLCRAFT = "skillcraft"  # the screen and the complex units are those of the SkillCraft study
 
 
+# What a gauge may stand for in the story. The first four make up the standing.
+Figure = Literal[
+    "workers",
+    "army",
+    "losses",  # units lost since the start, workers included
+    "bank",
+    "workers_lost",  # the workers among those, from which raids are told
+    "idle_seconds",  # for how long the player's first base has made nothing
+    "income",
+    "gathered",  # resources since the start
+    "army_value",  # what the living army cost
+    "army_supply",
+    "lost_value",  # what the lost units cost
+    "supply",  # in use
+    "supply_cap",
+    "workers_training",
+]
+
+
 class Gauge(msgspec.Struct, frozen=True):
     """A per-player quantity that snapshots report."""
 
     name: str
-    group: str  # "economy", "army" or "technology"
+    group: str  # "economy", "army", "technology" or "fights"
     sign: int  # 1 if more is better, -1 if it is worse, 0 if it can be either
     floor: float  # a reading at which differences start to matter; it steadies early ratios
     cumulative: bool = False  # summed by the adapter since the first byte, so it needs HISTORY
     trend: bool = True  # whether its recent change is a feature too
     spare: bool = False  # others say it better, so a new model reads it only if it has no history
-    # Its part in the standing. Losses are units lost since the start, workers included, and
-    # "workers_lost" is the workers among them, from which raids are told. "idle_seconds" is the
-    # time for which the player's first base has made nothing.
-    shows: Literal["workers", "army", "losses", "bank", "workers_lost", "idle_seconds"] | None = (
-        None
-    )
+    scored: bool = True  # False if it is only for the story and the lessons; such gauges come last
+    shows: Figure | None = None
     # An estimate is labelled as one. Of a "lead", only who is ahead is good enough to show.
     accuracy: Literal["count", "estimate", "lead"] = "count"
     lead_after: float = inf  # it drifts into a mere lead once a player has lost this many units
@@ -135,6 +160,10 @@ class Player(msgspec.Struct, frozen=True, kw_only=True):
     origin: tuple[float, float] | None = None
     human: bool = True
     profile: str = ""  # the game's id of the person, which outlasts a change of name
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "name", printable(self.name))
+        force_setattr(self, "faction", printable(self.faction))
 
 
 class MatchInfo(msgspec.Struct, frozen=True, kw_only=True):
@@ -155,12 +184,16 @@ class MatchInfo(msgspec.Struct, frozen=True, kw_only=True):
     map_rotation: float = 0  # degrees clockwise by which the game shows x right, y down
     clock_scale: float = 1.0  # seconds on the clock that players see, per game second
     rating_scale: float = 400.0  # the gap in ratings that multiplies the odds by ten
+    map_id: str = ""  # the same in every language, where the game translates the map's name
     start_ms: int = 0  # above 0 in a restored game
     played_at: int | None = None  # Unix time
     simulated: bool = False
     caveats: tuple[str, ...] = ()  # for viewers, such as what could not be read
     irregular: tuple[str, ...] = ()  # why it should not be trained on, such as "cheats"
     unsupported: str | None = None  # why there are not two sides
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "map", printable(self.map))
 
 
 class Note(msgspec.Struct, frozen=True):
@@ -169,6 +202,9 @@ class Note(msgspec.Struct, frozen=True):
     text: str  # a whole sentence
     kind: str = "other"  # this and ``major`` are those of the ``moment`` message
     major: bool = False
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "text", printable(self.text))
 
 
 class Step(msgspec.Struct, frozen=True, gc=False):

@@ -85,6 +85,7 @@ class Marker(Message, tag="marker"):
     text: str = ""  # one sentence on what was behind the swing
     peak_ms: int = 0  # when the swing peaked
     template: str = ""  # like a moment's
+    weight: float = 0.0  # of a swing, on the scale of a moment's
 
 
 class Moment(Message, tag="moment"):
@@ -98,6 +99,9 @@ class Moment(Message, tag="moment"):
     # ``text`` with {s0} for the name of side 0, {p3} for that of player 3, and so on, for whoever
     # shows other names than the recording's. If it is empty, ``text`` holds no such name.
     template: str = ""
+    weight: float = 0.0  # how much it matters to the match, from 0 to 1
+    since_ms: int = 0  # when a fight or a raid began
+    until_ms: int = 0  # and its last loss
 
 
 class PlayerStanding(msgspec.Struct):
@@ -118,6 +122,15 @@ class Standing(Message, tag="standing"):
     players: list[PlayerStanding]
     estimated: list[str] = []  # the fields that are estimates, not counts
     leads: list[str] = []  # the fields of which only who is ahead should be shown
+
+
+class Facts(Message, tag="facts"):
+    """What backs each cause. Its figures are those of the standing at the same time."""
+
+    game_ms: int
+    # By the field of ``Why``: the main fact in favour of side 0, and of side 1, such as
+    # "52 villagers to 40". Show that of the side which the cause favours. It may be empty.
+    causes: dict[str, tuple[str, str]]
 
 
 class History(Message, tag="history"):

@@ -56,9 +56,13 @@ def fill(template: str, names: Mapping[str, str]) -> str:
 
 
 def percentages(win: float) -> tuple[int, int]:
-    """Both sides' chances from side 0's. They add up to 100, and neither is ever certain."""
-    first = min(max(round(100 * win), 1), 99)
-    return first, 100 - first
+    """Both sides' chances from side 0's. They add up to 100, and only a result reads as certain.
+
+    A half is rounded up for the favourite, whichever side that is.
+    """
+    chance = max(win, 1 - win)
+    favourite = 100 if chance == 1 else min(int(100 * chance + 0.5), 99)
+    return (favourite, 100 - favourite) if win > 0.5 else (100 - favourite, favourite)
 
 
 def listed(words: Sequence[str]) -> str:

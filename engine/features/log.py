@@ -6,17 +6,27 @@ collects from the buffers when one is full or when somebody asks for the story.
 """
 
 import math
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...adapters.events import MAX_GAUGES, MAX_PLAYERS, Capability, Kind, MatchInfo, Record, Records
+from ...adapters.events import (
+    MAX_GAUGES,
+    MAX_PLAYERS,
+    Capability,
+    Figure,
+    Kind,
+    MatchInfo,
+    Record,
+    Records,
+)
 from ...kernel import inner, wide
 from . import sides
 
-FIGURES = ("workers", "army", "losses", "bank", "workers_lost", "idle_seconds")
-WORKERS, ARMY, LOSSES, BANK, WORKERS_LOST, IDLE_SECONDS, _UNSHOWN = range(len(FIGURES) + 1)
+FIGURES: tuple[Figure, ...] = get_args(Figure)
+WORKERS, ARMY, LOSSES, BANK, WORKERS_LOST, IDLE_SECONDS = range(6)
+_UNSHOWN = len(FIGURES)
 
 ENTRY = np.dtype(
     [

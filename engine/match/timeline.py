@@ -15,8 +15,18 @@ from ...models.pregame import Blend
 from ...models.scorer import LEAD, SCORE_WIDTH, WHY
 from ..features.fold import RECORD
 from ..features.log import Log
-from ..messages import Activity, History, Marker, Moment, PlayerSkill, Prediction, Standing, Why
-from ..text import fill
+from ..messages import (
+    Activity,
+    Facts,
+    History,
+    Marker,
+    Moment,
+    PlayerSkill,
+    Prediction,
+    Standing,
+    Why,
+)
+from ..text import clock, fill
 from .reasons import Stretch, explain
 from .standing import Sampled, Standings
 from .story import Story
@@ -166,6 +176,17 @@ class Timeline:
         """What each player has. It is dated by the last snapshot or age before ``game_ms``."""
         return self._standings.at(game_ms) if self._caught_up() and self._standings else None
 
+    def facts(self, game_ms: int = MAX_GAME_MS) -> Facts | None:
+        """What backs each cause. None while nothing is known."""
+        return None
+
+    def caption(self, told: Marker | Moment, game_ms: int) -> str:
+        """The template of a caption that goes up at ``game_ms``."""
+        if isinstance(told, Moment) or told.kind != "swing" or not self.info:
+            return told.template or told.text
+        since, points = clock(told.since_ms, self.info.clock_scale), round(100 * told.size)
+        return f"{points}-point swing to {{s{told.side}}} since {since}: {told.template}"
+
     def standings(self, game_ms: int = MAX_GAME_MS) -> list[Standing]:
         """The standing at each snapshot and each arrival in an age."""
         return self._standings.until(game_ms) if self._caught_up() and self._standings else []
@@ -254,8 +275,9 @@ class Timeline:
         side, (since_ms, peak_ms) = int(change < 0), self.records["game_ms"][[since, peak]].tolist()
         cause, template = self._reasons(since, peak, side)
         text = fill(template, self._story.names)
+        size, weight = abs(change), min(0.5 + abs(change), 1.0)
         self._swings.append(
-            Marker("swing", game_ms, side, cause, since_ms, abs(change), text, peak_ms, template)
+            Marker("swing", game_ms, side, cause, since_ms, size, text, peak_ms, template, weight)
         )
 
     def _reasons(self, since: int, until: int, side: int) -> tuple[str, str]:

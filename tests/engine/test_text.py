@@ -1,3 +1,4 @@
+from initiative.adapters.events import Player
 from initiative.engine.text import clock, listed, percentages
 
 
@@ -6,8 +7,14 @@ def test_clock():
     assert clock(14_000, 1 / 1.4) == "0:10"
 
 
-def test_percentages_add_up_and_are_never_certain():
-    assert [percentages(win) for win in (0, 0.505001, 0.999)] == [(1, 99), (51, 49), (99, 1)]
+def test_percentages_add_up_and_only_a_result_is_certain():
+    assert [percentages(win) for win in (0, 0.505001, 0.999)] == [(0, 100), (51, 49), (99, 1)]
+    assert [percentages(win) for win in (0.625, 0.375)] == [(63, 37), (37, 63)]
+
+
+def test_a_name_holds_no_control_characters():
+    player = Player(number=1, side=0, name="\x1b[2JAda\r\nL\u2028\x00 風\ud800")
+    assert player.name == "[2JAda L  風"
 
 
 def test_listed():
