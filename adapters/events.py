@@ -145,6 +145,7 @@ class Gauge(msgspec.Struct, frozen=True):
     trend: bool = True  # whether its recent change is a feature too
     spare: bool = False  # others say it better, so a new model reads it only if it has no history
     scored: bool = True  # False if it is only for the story and the lessons; such gauges come last
+    unarmed: bool = False  # it can move before anyone has an army, so it is scored from the start
     shows: Figure | None = None
     # An estimate is labelled as one. Of a "lead", only who is ahead is good enough to show.
     accuracy: Literal["count", "estimate", "lead"] = "count"
