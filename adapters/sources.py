@@ -66,6 +66,8 @@ class Recording:
     path: Path
     member: str | None = None  # empty for a zip that cannot be listed
     content: bytes | None = field(default=None, repr=False)  # the file's bytes, if not on disk
+    # Added to the match's id, where that alone does not tell it from the others found with it.
+    tag: str = field(default="", repr=False, compare=False)
     _entry: zipfile.ZipInfo | None = field(default=None, repr=False, compare=False)
     _label: str = field(default="", repr=False, compare=False)
 
@@ -157,7 +159,7 @@ def find_recordings(sources: Iterable[Source]) -> list[Recording]:
         if not recordings:
             raise RecordingError(f"{path}: there is no recording in it")
         found += recordings
-    return _labelled(found)
+    return _tagged(_labelled(found))
 
 
 def one_recording(source: Source) -> Recording:
@@ -260,6 +262,18 @@ def _labelled(recordings: list[Recording]) -> list[Recording]:
     }
     labels = (PurePosixPath(*one._parts[-depths[one.name] :]) for one in recordings)
     return [replace(one, _label=str(label)) for one, label in zip(recordings, labels, strict=True)]
+
+
+def _tagged(recordings: list[Recording]) -> list[Recording]:
+    """Only a JSON Lines match can lack an id."""
+    binary = tuple(suffix for suffix in SUFFIXES if suffix != ".jsonl")
+    open_to_doubt = [one for one in recordings if not one.name.lower().endswith(binary)]
+    if len(open_to_doubt) < 2:
+        return recordings
+    from .namesakes import tags_of
+
+    tags = tags_of(open_to_doubt, Recording.read)
+    return [replace(one, tag=tags[one]) if one in tags else one for one in recordings]
 
 
 def _allowed(size: int) -> int:

@@ -2,29 +2,27 @@
 
     python bench/book.py FOLDER
 
-FOLDER holds the replays that ``sc2/more-replays.csv`` lists. All are entered in an empty book, with
-any ratings of their own removed, and the book answers for each from the earlier ones alone. A match
-for which it has no answer is scored at 50%. The constants in ``strengths.py`` were chosen on the
+FOLDER holds the replays that ``sc2/more-replays.csv`` lists. Any ratings of their own are removed,
+and each is given the chance that the earlier ones alone suggest. A match
+for which they suggest none is scored at 50%. The constants in ``strengths.py`` were chosen on the
 earlier half.
 """
 
 import sys
-import tempfile
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from initiative.adapters.sources import Recording, find_recordings
 from initiative.engine.cli.terminal import print_table, progress
-from initiative.engine.players.book import Book
 from initiative.engine.players.entry import Entry, entry_of
-from initiative.engine.recordings.one import decode
+from initiative.engine.players.pregame import pregames
+from initiative.engine.recordings.one import score
 from initiative.engine.recordings.pool import each_recording
 from initiative.models.intervals import mean
 
 
 def unrated(recording: Recording) -> Entry:
-    return replace(entry_of(decode(recording)), ratings={})
+    return replace(entry_of(score(recording)), ratings={})
 
 
 def main(folder: str) -> None:
@@ -32,8 +30,7 @@ def main(folder: str) -> None:
     read = [e for e in each_recording(unrated, calls, progress=progress) if isinstance(e, Entry)]
     distinct = {entry.info.id: entry for entry in read if entry.counts}
     entries = sorted(distinct.values(), key=lambda entry: entry.info.played_at or 0)
-    with tempfile.TemporaryDirectory() as home:
-        answers = Book(Path(home) / "book").answers(entries, entering=entries)
+    answers = pregames(entries, "auto")
     chances = [a.win[e.winner or 0] if a else 0.5 for e, a in zip(entries, answers, strict=True)]
     half = len(chances) // 2
     parts = {"All": chances, "Earlier half": chances[:half], "Later half": chances[half:]}

@@ -24,7 +24,7 @@ _SOURCES = {
     "typed": "as given",
     "recording": "from the recording's ratings",
     "ladder": "from the ladder",
-    "book": "from your player book",
+    "book": "from earlier games",
 }
 
 # Columns are only ever added, at the end.

@@ -37,9 +37,10 @@ RatingsOption = Annotated[
     str,
     typer.Option(
         "--ratings",
-        metavar="auto|off|A,B",
+        metavar="auto|book|off|A,B",
         callback=_checked_ratings,
-        help="What is known of the players: the best source, nothing, or the two sides' ratings. "
-        "A percentage for the first side, such as 65%, also serves.",
+        help="What is known of the players: what these recordings tell, that and your player book "
+        "(which is then filled too), or nothing. Two ratings, or a percentage such as 65%, are "
+        "for the sides of the first recording, and follow those players.",
     ),
 ]

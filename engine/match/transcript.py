@@ -8,7 +8,7 @@ from ...adapters.events import Batch, Decoder, Kind, MatchInfo
 from ...adapters.games import SNIFF_BYTES, decoder_for
 from ...errors import InitiativeError
 from ..features.outcome import Referee
-from ..messages import Result
+from ..messages import PlayerCard, Result, Side
 from .fair_play import recorder_is_playing
 
 Listener = Callable[[MatchInfo, Batch], None]
@@ -123,3 +123,13 @@ class Transcript:
         events = batch.events[: batch.size]
         for event in events[(events["kind"] == Kind.RESIGN) | (events["kind"] == Kind.END)]:
             self.referee.judge(event)
+
+
+def sides_of(info: MatchInfo) -> list[Side]:
+    """The two sides, without observers."""
+    sides = [Side([]), Side([])]
+    for p in info.players:
+        if p.side is not None:
+            card = PlayerCard(p.number, p.name, p.faction, p.colour, p.profile)
+            sides[p.side].players.append(card)
+    return sides

@@ -11,7 +11,8 @@ import msgspec
 from ...adapters.events import MatchInfo, Player
 from ...adapters.sources import Recording
 from ..match.match import Match
-from ..match.transcript import Transcript
+from ..match.transcript import sides_of
+from ..messages import Side
 from .ratings import is_even
 
 # As games and people put a date in a name: 2023.05.01 201530, 20230501-201530 or 2023-05-01.
@@ -26,6 +27,7 @@ class Entry(msgspec.Struct, frozen=True):
     finished: bool
     winner: int | None  # a side
     ratings: dict[int, int]  # by player number, from before the match
+    openings: dict[int, str | None] = {}  # by player number
 
     @property
     def players(self) -> list[Player]:
@@ -33,18 +35,22 @@ class Entry(msgspec.Struct, frozen=True):
         return [player for player in self.info.players if player.side is not None]
 
     @property
+    def sides(self) -> list[Side]:
+        return sides_of(self.info)
+
+    @property
     def counts(self) -> bool:
-        """Whether the book should learn from it."""
+        """Whether it says anything of its players' strength."""
         told = self.winner is not None or bool(self.ratings)
         return self.finished and told and is_even(self.info) and not self.info.simulated
 
 
-def entry_of(match: Match | Transcript, *, live: bool = False) -> Entry:
+def entry_of(match: Match, *, live: bool = False) -> Entry:
     """The match as it stands, once its header has been read.
 
-    Only a match that has a result gives its ratings, so the end of a live match changes nothing
-    for an entry that was taken earlier. ``live`` says that the file was seen to grow, which dates
-    a match whose header has no date.
+    Only a match that has a result gives its ratings and openings, so the end of a live match
+    changes nothing for an entry that was taken earlier. ``live`` says that the file was seen to
+    grow, which dates a match whose header has no date.
     """
     info, result = match.info, match.result
     assert info
@@ -52,12 +58,8 @@ def entry_of(match: Match | Transcript, *, live: bool = False) -> Entry:
         info = msgspec.structs.replace(info, played_at=int(time.time()))
     if not result:
         return Entry(info, False, None, {})
-    return Entry(info, True, result.winner, dict(match.ratings))
-
-
-def identity(player: Player) -> str:
-    """Who a player is: the game's profile id, or the name where the recording has no ids."""
-    return player.profile or f"name:{player.name.casefold()}"
+    openings = {player.number: match.timeline.opening(player.number) for player in info.players}
+    return Entry(info, True, result.winner, dict(match.ratings), openings)
 
 
 def date_of(info: MatchInfo, recording: Recording) -> tuple[int, Literal["header", "name", "file"]]:

@@ -1,12 +1,12 @@
 """The chance before a match, from the best source that has one.
 
 The sources are, best first: what the user typed, the ratings in a finished recording, the game's
-ladder service, and the player book. Trouble with the last two never stops a match.
+ladder service, and earlier matches. Trouble with the ladder or the book never stops a match.
 """
 
 import logging
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Collection, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ...adapters import games
@@ -14,37 +14,86 @@ from ...errors import InitiativeError
 from ..messages import Pregame
 from ..text import listed
 from .book import Book, BookError
-from .entry import Entry, entry_of
-from .ratings import Ratings, is_even, parse_ratings, rated_pregame, typed_pregame
+from .entry import Entry, entry_of  # noqa: F401
+from .history import History, Played
+from .people import side_of_first
+from .preview import Preview, preview_of
+from .ratings import Ratings, is_even, parse_ratings, rated_pregame, turned, typed_pregame
 
-__all__ = ["Finding", "book_pregames", "enter_match", "entry_of", "find_pregame", "known_pregame"]
+_log = logging.getLogger(__name__)
 
 
 class Finding(NamedTuple):
     pregame: Pregame | None
     note: str = ""  # why a better source was of no use, in sentences for the desk
+    preview: Preview | None = None
 
 
-def known_pregame(entry: Entry, ratings: Ratings | str = "auto") -> Pregame | None:
-    """What was typed, or else what the recording holds. It does no I/O."""
+def known_pregame(
+    entry: Entry, ratings: Ratings | str = "auto", first: Entry | None = None
+) -> Pregame | None:
+    """What was typed, or else what the recording holds. It does no I/O.
+
+    What was typed is for the players of ``first``, which by default is this match.
+    """
     ratings = parse_ratings(ratings)
-    if isinstance(ratings, str):
-        return rated_pregame(entry.info, entry.ratings) if ratings == "auto" else None
-    return typed_pregame(ratings, entry.info.rating_scale)
+    if ratings == "off":
+        return None
+    if not isinstance(ratings, str):
+        side = side_of_first(first.sides, entry.sides) if first else 0
+        if side is not None:
+            typed = typed_pregame(ratings, entry.info.rating_scale)
+            return turned(typed) if side else typed
+    return rated_pregame(entry.info, entry.ratings)
 
 
-def find_pregame(entry: Entry, ratings: Ratings | str = "auto", *, ladder: bool = False) -> Finding:
-    """Ask every source in turn, the ladder only if ``ladder``. It blocks, and is thread-safe."""
-    pregame = known_pregame(entry, ratings)
-    if pregame or parse_ratings(ratings) == "off":
-        return Finding(pregame)
-    found = _from_ladder(entry) if ladder else Finding(None)
-    if found.pregame:
-        return found
+def pregames(entries: Sequence[Entry], ratings: Ratings) -> list[Pregame | None]:
+    """The chance before each of a command's matches, off air.
+
+    Only with "book" does anything count but these matches, and they are then entered in it.
+    """
+    if ratings == "off":
+        return [None] * len(entries)
+    if ratings == "book":
+        enter_match(*entries)
+
+    @cache
+    def history(game: str) -> History:
+        dated = [
+            Played.of(entry, entry.info.played_at)
+            for entry in entries
+            if entry.info.game == game and entry.counts and entry.info.played_at
+        ]
+        return History([*_from_book(game), *dated] if ratings == "book" else dated)
+
+    return [
+        known_pregame(entry, ratings, entries[0]) or history(entry.info.game).pregame(entry)
+        for entry in entries
+    ]
+
+
+def find_pregame(
+    entry: Entry,
+    ratings: Ratings | str = "auto",
+    *,
+    ladder: bool = False,
+    unaired: Collection[str] = (),
+) -> Finding:
+    """Ask every source for a match on air, the ladder only if ``ladder``. It blocks.
+
+    The matches with the ids in ``unaired`` are not used, even if they are in the book.
+    """
+    if parse_ratings(ratings) == "off":
+        return Finding(None)
+    found = Finding(known_pregame(entry, ratings))
+    if ladder and not found.pregame:
+        found = _from_ladder(entry)
     try:
-        return Finding(Book().answers([entry])[0], found.note)
+        earlier = Book().matches(entry.info.game)
     except BookError as error:
-        return Finding(None, f"{found.note} {error}".strip())
+        return Finding(found.pregame, f"{found.note} {error}".strip())
+    history = History(match for match in earlier if match.id not in unaired)
+    return Finding(found.pregame or history.pregame(entry), found.note, preview_of(entry, history))
 
 
 def _from_ladder(entry: Entry) -> Finding:
@@ -65,23 +114,17 @@ def _from_ladder(entry: Entry) -> Finding:
     return Finding(None, f"The ladder has no rating for {unrated}.")
 
 
-def book_pregames(entries: Sequence[Entry], entering: Sequence[Entry] = ()) -> list[Pregame | None]:
-    """The book's answers once ``entering`` are in it, or None for all if it cannot be used."""
-    try:
-        return Book().answers(entries, entering)
-    except BookError as error:
-        _warn(str(error))
-        return [None] * len(entries)
-
-
 def enter_match(*entries: Entry) -> None:
     """Put finished matches in the book. It blocks, and is thread-safe."""
     try:
         Book().enter(entries)
     except BookError as error:
-        _warn(str(error))
+        _log.warning("%s", error)
 
 
-@lru_cache(maxsize=1)  # a folder of matches gets the warning once
-def _warn(message: str) -> None:
-    logging.getLogger(__name__).warning("%s", message)
+def _from_book(game: str) -> list[Played]:
+    try:
+        return Book().matches(game)
+    except BookError as error:
+        _log.warning("%s", error)
+        return []

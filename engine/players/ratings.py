@@ -11,20 +11,27 @@ from ...adapters.events import MatchInfo
 from ...errors import InitiativeError
 from ..messages import Pregame
 
-# Find the best source, use none, the ratings of side 0 and side 1, or side 0's chance from 0 to 1.
-Ratings = Literal["auto", "off"] | tuple[float, float] | float
+# Find the best source, also use the player book, or use none. Or else what the user typed: the
+# ratings of side 0 and side 1, or side 0's chance from 0 to 1.
+Ratings = Literal["auto", "book", "off"] | tuple[float, float] | float
 Source = Literal["typed", "recording", "ladder", "book"]
 
 MAX_RATING = 20_000  # the best StarCraft II players reach about 7,500
 LEAST_CHANCE = 0.01
 
-_WORDS: dict[str, Ratings] = {"": "auto", "auto": "auto", "off": "off", "none": "off"}
+_WORDS: dict[str, Ratings] = {
+    "": "auto",
+    "auto": "auto",
+    "book": "book",
+    "off": "off",
+    "none": "off",
+}
 _GROUPED = r"[1-9]\d?[,.' ]\d{3}"  # 2,801 or 2.801 or 2'801 or 2 801
 _NUMBER = rf"(?:({_GROUPED})(?!\d| ?k)|(\d+[.,]\d+(?= ?[k%])|\d*\.\d+|\d+)) ?(k|%|percent|elo|mmr)?"
 _BETWEEN = r" ?(?:[,;:/|x–—-]|v\.?|vs\.?|versus|to|and|against| ) ?"
 _ONE, _TWO = re.compile(_NUMBER), re.compile(_NUMBER + _BETWEEN + _NUMBER)
 _LONGEST = 60
-_HELP = "give two ratings (2801,2294), a percentage for the first side (65%), auto or off"
+_HELP = "give two ratings (2801,2294), a percentage for the first side (65%), auto, book or off"
 
 
 def parse_ratings(given: Ratings | str) -> Ratings:
@@ -86,6 +93,12 @@ def typed_pregame(ratings: tuple[float, float] | float, scale: float) -> Pregame
     if isinstance(ratings, tuple):
         return from_ratings(ratings, scale, "typed")
     return Pregame((ratings, 1 - ratings), None, "typed")
+
+
+def turned(pregame: Pregame) -> Pregame:
+    """The same chance with the sides changed over."""
+    ratings = (pregame.ratings[1], pregame.ratings[0]) if pregame.ratings else None
+    return Pregame((pregame.win[1], pregame.win[0]), ratings, pregame.source)
 
 
 def rated_pregame(

@@ -1,16 +1,14 @@
-"""Learns each player's strength from results, with river.
+"""Learns each player's strength from results.
 
 It is a logistic regression on who plays: the log-odds of side 0 are the mean strength of its
 players less that of side 1. AdaGrad gives each player a step size that shrinks as their results
 accumulate, so a newcomer moves fast and a regular slowly. A chance stays near 50% while little is
 known of either side.
-
-river is imported only when a result is learned, and the book keeps what it learned.
 """
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 # Chosen on the earlier half of 3,307 StarCraft II tournament games; see bench/book.py.
 RATE = 1.5
@@ -38,12 +36,11 @@ def after_result(
     sides: Sequence[int], strengths: Sequence[Strength], winner: int
 ) -> list[Strength]:
     """The same players' strengths once they have played."""
-    from river import optim
-
-    optimizer = optim.AdaGrad(RATE, eps=PRIOR_EVIDENCE)
-    optimizer.g2.update(enumerate(s.evidence for s in strengths))
-    slope = float(optim.losses.Log().gradient(winner == 0, _gap(sides, strengths)))
-    share = slope / (len(sides) / 2)
-    gradient: dict[Any, float] = {at: share * (1 - 2 * side) for at, side in enumerate(sides)}
-    values = optimizer.step(dict(enumerate(s.value for s in strengths)), gradient)
-    return [Strength(float(values[at]), optimizer.g2[at]) for at in range(len(sides))]
+    expected = 0.5 + math.tanh(_gap(sides, strengths) / 2) / 2
+    surprise = ((winner == 0) - expected) / (len(sides) / 2)  # the share of each player of side 0
+    learned = []
+    for side, strength in zip(sides, strengths, strict=True):
+        evidence = strength.evidence + surprise**2
+        step = RATE * surprise / math.sqrt(PRIOR_EVIDENCE + evidence)
+        learned.append(Strength(strength.value + step * (1 - 2 * side), evidence))
+    return learned

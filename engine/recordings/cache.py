@@ -69,7 +69,7 @@ class Cache:
 
     def _key(self, recording: Recording, *more: object) -> str:
         with suppress(InitiativeError, OSError):
-            return f"{self._version} {recording.stamp} {more!r}"
+            return f"{self._version} {recording.stamp}{recording.tag} {more!r}"
         return ""  # reading it will say what is wrong
 
     def _save(self, rows: list[tuple[Any, ...]]) -> None:

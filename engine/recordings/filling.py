@@ -13,10 +13,10 @@ from pathlib import Path
 
 from ...adapters.games import game_folders
 from ...adapters.sources import Recording, find_recordings
-from ...errors import InitiativeError, RecordingError
+from ...errors import InitiativeError, RecordingError, UnsupportedMatch
 from ..players.book import Book
 from ..players.entry import Entry, entry_of
-from .one import decode
+from .one import score
 
 _BATCH = 50  # files to a transaction, so that no other writer waits long
 
@@ -48,7 +48,7 @@ def _start(paths: list[str]) -> subprocess.Popen[bytes]:
 
 
 def fill_book(folders: Iterable[Path]) -> None:
-    """Enter every finished match in ``folders`` that is new, and learn from them."""
+    """Enter every finished match in ``folders`` that is new."""
     book = Book()
     known, new = book.files(), []
     for folder in folders:
@@ -65,13 +65,12 @@ def fill_book(folders: Iterable[Path]) -> None:
                 stamps[_key(recording)] = stamp
         book.enter(entries)
         book.note_files(stamps)
-    book.learn()
 
 
 def _entries(recording: Recording) -> list[Entry]:
     try:
-        return [entry_of(decode(recording))]
-    except RecordingError:
+        return [entry_of(score(recording))]
+    except (RecordingError, UnsupportedMatch):
         return []
 
 

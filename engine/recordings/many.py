@@ -3,7 +3,6 @@
 import pickle
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -14,9 +13,8 @@ from ...models.model import Model
 from ..match.match import Match
 from ..match.transcript import Listener
 from ..messages import Pregame
-from ..players.book import Book, BookError
 from ..players.entry import Entry, entry_of
-from ..players.pregame import book_pregames, enter_match, known_pregame
+from ..players.pregame import known_pregame, pregames
 from ..players.ratings import Ratings, parse_ratings
 from .one import score
 from .pool import Progress, each_recording
@@ -38,23 +36,19 @@ def read_match(
     If the game may still be writing it, its ``result`` is None. If it then also looks like the
     user's own match against a human, this raises Withheld unless ``spectating``.
 
-    ``ratings`` is "auto", "off", the two sides' ratings, or side 0's chance from 0 to 1. Unless it
-    is "off", a finished match is entered in the player book.
+    ``ratings`` is "auto" for the recording's own, "book" to use and fill the player book too,
+    "off", the two sides' ratings, or side 0's chance from 0 to 1.
     """
     ratings = parse_ratings(ratings)
     match = score(path, model, spectating)
-    if ratings != "off":
-        entry = entry_of(match)
-        if pregame := known_pregame(entry, ratings):
-            enter_match(entry)
-        match.set_pregame(pregame or book_pregames([entry], entering=[entry])[0])
+    match.set_pregame(pregames([entry_of(match)], ratings)[0])
     return match
 
 
 class _Done(NamedTuple):
     value: Any
     entry: Entry
-    settled: bool  # False while the book's answer for it is still to come
+    pregame: Pregame | None  # with which the value was made
 
 
 def read_many(
@@ -74,42 +68,33 @@ def read_many(
     ``work`` runs in another process, and maybe twice, so it must be picklable and do no writing.
     ``listen`` makes a new listener for each match, and ``keep_rows`` keeps its features.
 
-    A match that the book has not answered for yet may depend on recordings later in the list. From
-    the first such match on, results wait in a temporary file until all have been entered. Those
-    for which the book then has a chance are read again.
+    A match's pre-game chance may depend on recordings later in the list. From the first such match
+    on, results wait in a temporary file until all have been read. Those whose chance then turns
+    out to be another are read again.
     """
     ratings = parse_ratings(ratings)
     scorer = partial(score, model=model, spectating=spectating, keep_rows=keep_rows)
-    task = partial(_read_one, work, scorer, listen, ratings)
+    task = partial(_read_one, work, scorer, listen)
     each = partial(each_recording, task, jobs=jobs, progress=progress)
-    entries: list[Entry] = []
-    unsettled: dict[int, _Done] = {}
+    read: dict[int, _Done] = {}  # by place in the list, without their values
+    given = 0  # results that did not have to wait
     with tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
-        try:
-            for at, done in enumerate(each([(recording,) for recording in recordings])):
-                if isinstance(done, _Done):
-                    entries.append(done.entry)
-                    if not done.settled:
-                        unsettled[at] = done._replace(value=None)
-                    done = done.value
-                if unsettled:
-                    pickle.dump(done, spool)
-                else:
-                    yield recordings[at], done
-        finally:
-            if ratings != "off":
-                enter_match(*entries)
-        if not unsettled:
-            return
-        answers = book_pregames([done.entry for done in unsettled.values()])
-        changed = {at: new for at, new in zip(unsettled, answers, strict=True) if new}
-        again = each([(recordings[at], new) for at, new in changed.items()], label="Rating")
+        for at, done in enumerate(each([(recording, ratings) for recording in recordings])):
+            if isinstance(done, _Done):
+                read[at] = done._replace(value=None)
+            if at == given and _is_final(done, ratings):
+                given += 1
+                yield recordings[at], _value(done)
+            else:
+                pickle.dump(_value(done), spool)
+
+        right = dict(zip(read, pregames([d.entry for d in read.values()], ratings), strict=True))
+        changed = {at: chance for at, chance in right.items() if chance != read[at].pregame}
+        again = each([(recordings[at], "off", new) for at, new in changed.items()], label="Rating")
         spool.seek(0)
-        for at in range(min(unsettled), len(recordings)):
+        for at in range(given, len(recordings)):
             value = pickle.load(spool)
-            if at in changed:
-                value = done.value if isinstance(done := next(again), _Done) else done
-            yield recordings[at], value
+            yield recordings[at], _value(next(again)) if at in changed else value
         next(again, None)  # ends the progress bar
 
 
@@ -117,16 +102,23 @@ def _read_one(
     work: Work,
     scorer: Callable[..., Match],
     listen: Callable[[], Listener] | None,
-    ratings: Ratings,
     recording: Recording,
+    ratings: Ratings,
     pregame: Pregame | None = None,
 ) -> _Done:
+    """Without a ``pregame``, the match gets the one that it would have by itself."""
     match = scorer(recording, listener=listen() if listen else None)
-    entry, settled = entry_of(match), True
-    pregame = pregame or known_pregame(entry, ratings)
-    if pregame is None and ratings == "auto":
-        settled = False
-        with suppress(BookError):  # the parent asks again, and warns
-            settled, pregame = Book().kept_answer(entry)
-    match.set_pregame(pregame)
-    return _Done(work(recording, match), entry, settled)
+    entry = entry_of(match)
+    match.set_pregame(pregame or known_pregame(entry, ratings))
+    return _Done(work(recording, match), entry, match.pregame)
+
+
+def _is_final(done: _Done | InitiativeError, ratings: Ratings) -> bool:
+    """Whether no other recording can change this result."""
+    if isinstance(done, InitiativeError) or ratings == "off":
+        return True
+    return done.pregame is not None and done.pregame.source == "recording"
+
+
+def _value(done: _Done | InitiativeError) -> Any:
+    return done.value if isinstance(done, _Done) else done

@@ -39,7 +39,7 @@ def score(
     """
     recording = source if isinstance(source, Recording) else one_recording(source)
     chosen = load_model(Path(model)) if isinstance(model, str | os.PathLike) else model
-    match = Match(chosen, keep_rows=keep_rows, listener=listener)
+    match = Match(chosen, keep_rows=keep_rows, listener=listener, tag=recording.tag)
     with naming(recording):
         _read(recording, match, spectating)
     return match
@@ -57,7 +57,7 @@ def decode(
     Damage after the header raises nothing: it is left in ``decoder.error``.
     """
     recording = source if isinstance(source, Recording) else one_recording(source)
-    transcript = Transcript(listener, cameras=cameras)
+    transcript = Transcript(listener, cameras=cameras, tag=recording.tag)
     with naming(recording):
         try:
             _read(recording, transcript, spectating)

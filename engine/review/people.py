@@ -2,15 +2,13 @@
 
 import difflib
 import re
-import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ...adapters.events import MatchInfo, Player
 from ...errors import InitiativeError
-from ..players.entry import identity
-from ..players.people import bare_name
+from ..players.people import People, bare_name, folded
 from .digest import Digest
 
 _LISTED = 8
@@ -19,7 +17,7 @@ _LISTED = 8
 @dataclass(eq=False)
 class Person:
     game: str
-    profile: str  # empty if no recording has one
+    profile: str = ""  # empty if no recording has one
     names: dict[str, None] = field(default_factory=dict)  # in the order of their last use
     matches: set[str] = field(default_factory=set)
     recorded: set[str] = field(default_factory=set)
@@ -35,17 +33,17 @@ class Person:
         return f"{self.name} ({count} game{'s' * (count != 1)}{profile})"
 
 
-class People:
-    """A player without a profile id is the one person with an id who has used that name, if any."""
+class Cast:
+    """Everyone who appears in these matches."""
 
     def __init__(self, digests: Iterable[Digest]) -> None:
         # The date of a file may be only that of a download, and makes no name the latest.
         in_order = sorted(digests, key=lambda digest: (digest.dated_by != "file", digest.date))
         seats = [(digest, player) for digest in in_order for player in digest.entry.players]
-        self._owners: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for digest, player in seats:
-            if player.profile:
-                self._owners[digest.entry.info.game, bare_name(player.name)].add(player.profile)
+        self._people = {
+            game: People(player for digest, player in seats if digest.entry.info.game == game)
+            for game in {digest.entry.info.game for digest in in_order}
+        }
         self._all: dict[tuple[str, str], Person] = {}
         for digest, player in seats:
             info, person = digest.entry.info, self.of(digest.entry.info, player)
@@ -56,14 +54,10 @@ class People:
                 person.recorded.add(info.id)
 
     def of(self, info: MatchInfo, player: Player) -> Person:
-        profile = player.profile
-        if not profile and player.human:
-            owners = self._owners.get((info.game, bare_name(player.name)), ())
-            profile = next(iter(owners)) if len(owners) == 1 else ""
-        key = (info.game, profile or identity(player))
-        if key not in self._all:
-            self._all[key] = Person(info.game, profile, human=player.human)
-        return self._all[key]
+        who = self._people[info.game].identity(player) if player.human else f"ai:{player.name}"
+        person = self._all.setdefault((info.game, who), Person(info.game, human=player.human))
+        person.profile = person.profile or player.profile
+        return person
 
     def recorder(self) -> Person:
         """Whoever recorded the most matches, or failing that played in the most."""
@@ -80,10 +74,10 @@ class People:
     def named(self, wanted: str) -> Person:
         """The closest kind of likeness that anyone has decides."""
         wanted = wanted.strip()
-        folded, bare = _folded(wanted), _words(bare_name(wanted))
+        plain, bare = folded(wanted), _words(bare_name(wanted))
         likenesses: tuple[Callable[[str], bool], ...] = (
             lambda name: name == wanted,
-            lambda name: _folded(name) == folded,
+            lambda name: folded(name) == plain,
             lambda name: bool(bare.strip()) and bare in _words(bare_name(name)),
         )
         everyone = list(self._all.values())
@@ -96,9 +90,9 @@ class People:
             raise InitiativeError(
                 f"{wanted!r} could be {_listing(found)}; give --player one id or several"
             )
-        by_name = {_folded(name): person for person in everyone for name in person.names}
-        close = [by_name[name] for name in by_name if folded and folded in name]
-        close += map(by_name.__getitem__, difflib.get_close_matches(folded, by_name, cutoff=0.7))
+        by_name = {folded(name): person for person in everyone for name in person.names}
+        close = [by_name[name] for name in by_name if plain and plain in name]
+        close += map(by_name.__getitem__, difflib.get_close_matches(plain, by_name, cutoff=0.7))
         if close:
             raise InitiativeError(f"nobody is called {wanted!r}; did you mean {_listing(close)}?")
         raise InitiativeError(f"nobody is called {wanted!r}; the players are {_listing(everyone)}")
@@ -113,13 +107,9 @@ def labels(people: set[Person]) -> dict[Person, str]:
     }
 
 
-def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
 def _words(name: str) -> str:
     """Clan tags are set off in every way (GL.Ada, DS_Ada, NOC | Ada), so names match by words."""
-    words = re.findall(r"[^\W_]+", _folded(name))
+    words = re.findall(r"[^\W_]+", folded(name))
     return f" {' '.join(words)} "
 
 

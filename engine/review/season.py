@@ -16,14 +16,14 @@ from ...adapters.sources import Recording
 from ...errors import InitiativeError
 from ...models.model import GROUPS, Floats, Model
 from ..messages import Pregame
-from ..players.pregame import book_pregames, enter_match, known_pregame
+from ..players.pregame import pregames
 from ..players.ratings import Ratings
 from ..recordings.cache import Cache
 from ..recordings.pool import Progress
 from ..text import clock
 from . import digest as digests
 from .digest import STEP_S, Digest, Play, Reading
-from .people import People, Person, labels
+from .people import Cast, Person, labels
 
 PHASES = 4
 _PHASE_MINUTES = (1, 2, 3, 4, 5, 8, 10, 15, 20)
@@ -182,10 +182,10 @@ def read_season(
     if not read:
         others = f" (and {len(left_out) - 1:,} more files)" if len(left_out) > 1 else ""
         raise InitiativeError(f"there is no game to review: {left_out[0].detail}{others}")
-    if ratings != "off":
-        enter_match(*(digest.entry for _, digest in read))
+    found = pregames([digest.entry for _, digest in read], ratings)
+    chances = {recording: chance for (recording, _), chance in zip(read, found, strict=True)}
 
-    people = People(digest for _, digest in read)
+    people = Cast(digest for _, digest in read)
     chosen = list(dict.fromkeys(map(people.named, names))) or [people.recorder()]
     if len({person.game for person in chosen}) > 1:
         raise InitiativeError("those players are from different games; review each on its own")
@@ -193,16 +193,13 @@ def read_season(
     if not games:
         raise InitiativeError(f"none of the games of {chosen[0].name} has a winner")
     for game in games:
-        game.pregame = known_pregame(game.digest.entry, ratings)
-    unrated = [game for game in games if not game.pregame and ratings == "auto"]
-    for game, found in zip(unrated, book_pregames([g.digest.entry for g in unrated]), strict=True):
-        game.pregame = found
+        game.pregame = chances[game.recording]
     return Season(chosen, games, left_out)
 
 
 def _games_of(
     chosen: Sequence[Person],
-    people: People,
+    people: Cast,
     read: Sequence[tuple[Recording, Digest]],
     left_out: list[LeftOut],
 ) -> list[Game]:

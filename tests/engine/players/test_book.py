@@ -16,7 +16,9 @@ from support import ROOT
 
 from initiative.engine.players import book as module
 from initiative.engine.players.book import Book, BookError
+from initiative.engine.players.history import History
 from initiative.engine.players.pregame import enter_match, find_pregame
+from initiative.engine.players.strengths import PRIOR_EVIDENCE, RATE, Strength, after_result
 
 SAMPLE = ROOT / "tests" / "stored" / "players-1.sqlite"
 
@@ -26,12 +28,12 @@ def book():
     return Book()
 
 
-def live(match):
-    return replace(match, finished=False, winner=None)
+def answers(book, matches):
+    return [History(book.matches(match.info.game)).pregame(match) for match in matches]
 
 
-def chance(book, match, keep=False):
-    (pregame,) = book.answers([match if keep else live(match)])
+def chance(book, match):
+    (pregame,) = answers(book, [match])
     return pregame and pregame.win[0]
 
 
@@ -45,8 +47,8 @@ def test_one_result_gives_the_hand_worked_chance(book):
     # Each moves by 1.5 * 0.5 / sqrt(0.25 + 0.2), and the gap is divided by sqrt(1 + 2 * 2 / 0.45).
     assert chance(book, entry(1, "Ada", "Bo")) == pytest.approx(0.67064, abs=1e-5)
     assert (
-        book.answers([entry(1, "Bo", "Ada")])[0].win[::-1]
-        == book.answers([entry(1, "Ada", "Bo")])[0].win
+        answers(book, [entry(1, "Bo", "Ada")])[0].win[::-1]
+        == answers(book, [entry(1, "Ada", "Bo")])[0].win
     )
     assert 0.5 < chance(book, entry(1, "Ada", "Cy")) < 0.67
     assert chance(book, entry(1, "Cy", "Di")) is None
@@ -74,24 +76,41 @@ def test_the_order_of_entry_changes_no_answer(book, tmp_path, seed):
     matches, in_order = league(seed, 25), Book(tmp_path / "in order")
     expected = []
     for match in matches:
-        expected += in_order.answers([live(match)])
+        expected += answers(in_order, [match])
         in_order.enter([match])
     shuffled = random.Random(seed).sample(matches, len(matches))
     for first in range(0, len(matches), 5):
         book.enter(shuffled[first : first + 5] * 2)
-        book.learn()
-    assert book.answers(matches) == expected
+    assert answers(book, matches) == expected
     assert sum(map(bool, expected)) > 20
 
 
-def test_a_finished_match_keeps_its_first_answer_and_a_live_one_does_not(book):
+def test_an_answer_follows_the_book_and_not_what_was_asked_before(book):
     match = entry(9, "Ada", "Bo")
+    book.enter([match])
+    assert chance(book, match) is None
     book.enter([entry(0, "Ada", "Bo")])
-    early = chance(book, live(match), keep=True)
-    book.enter([entry(1, "Ada", "Bo")])
-    first = chance(book, match, keep=True)
-    book.enter([match, entry(2, "Ada", "Bo", 1), entry(10, "Ada", "Bo", 1)])
-    assert early < first == chance(book, match, keep=True)
+    assert chance(book, match) == pytest.approx(0.67064, abs=1e-5)
+
+
+def test_a_game_that_has_not_aired_is_not_used(book):
+    first, second = entry(0, "Ada", "Bo"), entry(1, "Ada", "Bo")
+    book.enter([first])
+    assert find_pregame(second).preview.head_to_head == (1, 0)
+    pregame, _, preview = find_pregame(second, unaired={first.info.id})
+    assert (pregame, preview.head_to_head, preview.players[0].games) == (None, None, 0)
+
+
+def test_the_learner_is_rivers_adagrad():
+    from river import optim
+
+    optimizer, values = optim.AdaGrad(RATE, eps=PRIOR_EVIDENCE), {0: 0.0, 1: 0.0}
+    strengths = [Strength(), Strength()]
+    for winner in (0, 0, 1, 0, 1, 1):
+        slope = optim.losses.Log().gradient(winner == 0, values[0] - values[1])
+        values = optimizer.step(values, {0: slope, 1: -slope})
+        strengths = after_result([0, 1], strengths, winner)
+    assert [strength.value for strength in strengths] == pytest.approx([values[0], values[1]])
 
 
 def test_it_remembers_the_latest_earlier_ratings_of_the_same_ladder(book):
@@ -104,8 +123,8 @@ def test_it_remembers_the_latest_earlier_ratings_of_the_same_ladder(book):
             entry(9, "Ada", "Bo", ratings=(500, 2500)),
         ]
     )
-    duel, teams, much_later = book.answers(
-        [entry(3, "Ada", "Bo"), entry(3, "Ada+Cy", "Bo+Di"), entry(900, "Ada", "Bo")]
+    duel, teams, much_later = answers(
+        book, [entry(3, "Ada", "Bo"), entry(3, "Ada+Cy", "Bo+Di"), entry(900, "Ada", "Bo")]
     )
     assert (duel.ratings, duel.source) == ((1400, 1000), "book")
     assert teams.ratings == (1750, 1850)
@@ -141,14 +160,23 @@ def test_unfinished_uneven_and_simulated_matches_stay_out(book):
     assert not book.path.exists()
 
 
-def test_the_stored_sample_opens(book):
-    shutil.copy(SAMPLE, book.path)
-    rated, learned, kept = book.answers(
-        [entry(5, "Ada", "Bo"), entry(5, "Cy", "Di"), entry(4, "Di", "Cy")]
-    )
+@pytest.mark.parametrize("name", ["players-1.sqlite", "players-2.sqlite"])
+def test_a_stored_book_opens_whole_before_and_after_it_is_written_to(book, name):
+    shutil.copy(SAMPLE.with_name(name), book.path)
+    before = book.matches("skirmish")
+    rated, learned = answers(book, [entry(5, "Ada", "Bo"), entry(5, "Cy", "Di")])
     assert rated.ratings == (1500, 1400)
     assert learned.win[0] == pytest.approx(0.67064, abs=1e-5)
-    assert kept is None  # it was first scored before Cy's win was entered
+    assert book.path.read_bytes() == SAMPLE.with_name(name).read_bytes()
+    book.enter([entry(6, "Ed", "Flo")])
+    assert set(before) < set(book.matches("skirmish"))
+
+
+def test_a_match_of_format_1_gains_its_map_when_it_is_read_again(book):
+    shutil.copy(SAMPLE, book.path)
+    old = next(match for match in book.matches("skirmish") if match.seats[0].name == "Cy")
+    book.enter([entry(None, "Cy", "Di", id=old.id)])
+    assert replace(old, map="Lakes") in book.matches("skirmish")
 
 
 def newer(path):
@@ -176,7 +204,7 @@ def test_a_book_that_cannot_be_used_stops_nothing_and_is_left_alone(book, spoil,
     spoil(book.path)
     before = book.path.read_bytes()
     enter_match(entry(7, "Ada", "Bo"))
-    pregame, note = find_pregame(entry(8, "Ada", "Bo"))
+    pregame, note, _ = find_pregame(entry(8, "Ada", "Bo"))
     assert pregame is None and str(book.path) in note and str(book.path) in caplog.text
     assert book.path.read_bytes() == before
 
@@ -186,11 +214,11 @@ def test_a_read_only_book_still_answers(book, monkeypatch):
     before, connect = book.path.read_bytes(), sqlite3.connect
     address = f"{book.path.as_uri()}?mode=ro"  # permissions do not bind the root user
     monkeypatch.setattr(
-        Book, "_connect", lambda _: connect(address, uri=True, isolation_level=None)
+        sqlite3, "connect", lambda *_, **__: connect(address, uri=True, isolation_level=None)
     )
     with pytest.raises(BookError):
         book.enter([entry(1, "Ada", "Bo")])
-    assert chance(book, entry(2, "Ada", "Bo"), keep=True) == pytest.approx(0.67064, abs=1e-5)
+    assert chance(book, entry(2, "Ada", "Bo")) == pytest.approx(0.67064, abs=1e-5)
     assert book.path.read_bytes() == before
 
 
@@ -208,11 +236,10 @@ def test_two_processes_lose_nothing(book, tmp_path):
         from initiative.engine.players import book
         book._BUSY_S = 60
         for match in pickle.load(open({str(tmp_path / "matches")!r}, "rb"))[int(sys.argv[1]) :: 2]:
-            book.Book().enter([match])
-            book.Book().learn()"""
+            book.Book().enter([match])"""
     matches, alone = league(0, 30), Book(tmp_path / "alone")
     (tmp_path / "matches").write_bytes(pickle.dumps(matches))
     both = [subprocess.Popen([sys.executable, "-c", code, half]) for half in "01"]
     assert [process.wait() for process in both] == [0, 0]
     alone.enter(matches)
-    assert book.answers(matches) == alone.answers(matches)
+    assert answers(book, matches) == answers(alone, matches)

@@ -1,7 +1,7 @@
 import pytest
 
 from initiative.engine.messages import PlayerCard, Side
-from initiative.engine.players.people import side_of_first
+from initiative.engine.players.people import People, side_of_first
 
 
 def sides(text):
@@ -26,3 +26,10 @@ def sides(text):
 )
 def test_the_same_people_are_found_on_either_side(earlier, later, side):
     assert side_of_first(sides(earlier), sides(later)) == side
+
+
+def test_a_name_without_an_id_is_the_one_person_who_has_used_it():
+    known = sides("Ada#1,Bo#2/Bo#3")
+    people = People(player for side in known for player in side.players)
+    asked = sides("[aM] ADA,Bo,<X> Cy,Ｃｙ")[0].players
+    assert [people.identity(player) for player in asked] == ["1", "name:bo", "name:cy", "name:cy"]

@@ -66,6 +66,11 @@ def test_a_team_has_the_mean_of_its_known_ratings():
     assert rated_pregame(info, ratings | {2: 0}) is None
 
 
+def test_half_of_a_team_is_not_enough():
+    info = entry(0, "Ada+Bo", "Cy+Di").info
+    assert rated_pregame(info, {1: 1000, 3: 900, 4: 900}) is None
+
+
 def test_ratings_say_nothing_of_uneven_sides_or_an_ai():
     assert rated_pregame(entry(0, "Ada", "Bo+Cy").info, {1: 2000, 2: 900, 3: 900}) is None
     info = entry(0, "Ada", "Bo").info

@@ -1,20 +1,19 @@
 """Scoring files with what is known of their players, and filling the book from folders."""
 
 import os
-import subprocess
 import sys
 import time
 
 import numpy as np
 import pytest
-from msgspec.structs import replace
 from seasons import DAY, START, entry, write
 from support import DATA, needs_data, recording
 
 from initiative import InitiativeError, Match, read_match
 from initiative.adapters.sources import find_recordings
 from initiative.engine.players.book import Book
-from initiative.engine.players.pregame import entry_of, find_pregame, known_pregame
+from initiative.engine.players.entry import entry_of
+from initiative.engine.players.pregame import find_pregame, known_pregame
 from initiative.engine.recordings import filling, pool
 from initiative.engine.recordings.many import read_many
 from initiative.errors import Withheld
@@ -25,7 +24,7 @@ RATED = "aoe2/duels/ae888967def6b6cb.zip"
 def knows(first, second):
     """Whether the book has a result of either player."""
     tomorrow = (time.time() - START) / DAY + 1
-    return bool(Book().answers([replace(entry(tomorrow, first, second), finished=False)])[0])
+    return bool(find_pregame(entry(tomorrow, first, second)).pregame)
 
 
 @needs_data
@@ -56,18 +55,57 @@ def test_a_team_game_has_the_ratings_of_the_team_ladder():
     assert match.pregame.ratings == pytest.approx(np.mean(sides, axis=1))
 
 
-def test_files_fill_the_book_and_score_the_same_twice(tmp_path):
-    first, second, third = (write(tmp_path / f"{day}.jsonl", day, "Ada", "Bo") for day in range(3))
-    assert read_match(first).pregame is None
-    before = read_match(third)
-    assert before.pregame.source == "book" and before.timeline.win[0] > 0.6
-    read_match(second)
-    assert read_match(first).pregame is None
-    assert np.array_equal(read_match(third).timeline.win, before.timeline.win)
+def test_only_asking_for_the_book_reads_or_fills_it(tmp_path):
+    first, second = (write(tmp_path / f"{day}.jsonl", day, "Ada", "Bo") for day in range(2))
+    read_match(first)
+    assert len(list(read_many(find_recordings([tmp_path]), opening_chance))) == 2
+    assert not Book().path.exists()
+    assert read_match(second, ratings="book").pregame is None
+    assert read_match(first, ratings="book").pregame is None
+    assert read_match(second, ratings="book").pregame.win[0] == pytest.approx(0.6706, abs=1e-4)
+    assert read_match(second).pregame is None
+
+
+def test_typed_ratings_follow_the_players_of_the_first_recording(tmp_path):
+    (tmp_path / "0 broken.jsonl").write_text("{")
+    write(tmp_path / "1.jsonl", None, "Ada", "Bo")
+    write(tmp_path / "2.jsonl", None, "Bo", "Ada")
+    write(tmp_path / "3.jsonl", None, "Ada", "Cy")
+    write(tmp_path / "4.jsonl", None, "Cy", "Di", ratings=(1000, 1400))
+    found = read_many(find_recordings([tmp_path]), opening_chance, ratings="70%")
+    assert [chance for _, chance in found][1:] == [0.7, 0.3, None, 0.0909]
+
+
+@needs_data
+def test_typed_ratings_follow_a_player_to_another_slot():
+    paths = [DATA / f"aoe2/duels/{name}.zip" for name in ("f87edc0d9a749a5d", "b5efde302be97c45")]
+
+    def by_name(recording, match):
+        return dict(
+            zip((p.profile for p in match.info.players), match.pregame.ratings, strict=True)
+        )
+
+    (_, first), (_, second) = read_many(find_recordings(paths), by_name, ratings="2750,2470")
+    assert first == second and list(first) == list(second)[::-1]
+
+
+def test_games_with_one_first_line_are_one_match_only_if_one_begins_the_other(tmp_path):
+    won = write(tmp_path / "a.jsonl", None, "Ada", "Bo", id=None).read_bytes()
+    (tmp_path / "a saved again.jsonl").write_bytes(won.replace(b"\n", b"\r\n"))
+    write(tmp_path / "b.jsonl", None, "Ada", "Bo", ages=(100, 200), id=None)
+    write(tmp_path / "a begun.jsonl", None, "Ada", "Bo", None, id=None)
+
+    def ids(*paths):
+        found = read_many(find_recordings(paths), lambda recording, match: match.card().id)
+        return {recording.path.stem: id_ for recording, id_ in found}
+
+    together = ids(tmp_path)
+    assert together["a"] == together["a begun"] == together["a saved again"] != together["b"]
+    assert ids(*tmp_path.glob("a*"))["a"] == ids(tmp_path / "a.jsonl")["a"]
 
 
 def test_an_undated_match_uses_the_book_only_if_it_is_live(tmp_path):
-    read_match(write(tmp_path / "old.jsonl", 0, "Ada", "Bo"))
+    read_match(write(tmp_path / "old.jsonl", 0, "Ada", "Bo"), ratings="book")
     match = Match()
     match.feed(write(tmp_path / "new.jsonl", None, "Ada", "Bo", None).read_bytes())
     assert find_pregame(entry_of(match)).pregame is None
@@ -79,23 +117,8 @@ def test_a_withheld_match_does_not_enter(tmp_path):
     with pytest.raises(Withheld):
         read_match(path)
     filling.fill_book([tmp_path])
-    assert read_match(path, spectating=True).pregame is None
+    assert read_match(path, spectating=True, ratings="book").pregame is None
     assert not knows("Ada", "Bo") and not Book().files()
-
-
-def test_river_is_imported_only_when_a_new_result_decides_the_chance(tmp_path):
-    def imports_river(*paths):
-        code = "import initiative, sys; [initiative.read_match(p) for p in sys.argv[1:]]"
-        command = [sys.executable, "-c", f"{code}; print('river' in sys.modules)", *paths]
-        return subprocess.check_output(command, text=True).strip() == "True"
-
-    rated = [write(tmp_path / f"{day}.jsonl", day, "Ada", "Bo", 0, (900, 800)) for day in (0, 1)]
-    remembered = write(tmp_path / "2.jsonl", 2, "Ada", "Bo")
-    strangers = write(tmp_path / "3.jsonl", 3, "Cy", "Di")
-    learned = write(tmp_path / "4.jsonl", 4, "Cy", "Di")
-    assert not imports_river(*rated, remembered, strangers)
-    assert read_match(learned).pregame
-    assert not imports_river(learned, write(tmp_path / "5.jsonl", 5, "Ada", "Ed"))
 
 
 def opening_chance(recording, match):
@@ -120,7 +143,9 @@ def test_a_folder_is_scored_as_if_in_date_order_and_the_same_twice(tmp_path, mon
     first = run()
     assert first == run() and first[-2:] == [0.6706, None]
     monkeypatch.setenv("INITIATIVE_HOME", str(tmp_path / "other home"))
-    assert first[::-1] == [opening_chance(None, read_match(path)) for path in paths[::-1]]
+    assert first[::-1] == [
+        opening_chance(None, read_match(path, ratings="book")) for path in paths[::-1]
+    ]
 
 
 def dies_on_seven(number):
@@ -137,15 +162,14 @@ def test_neither_a_fault_nor_a_dead_worker_stops_the_rest(monkeypatch):
     assert results[1:7] + results[8:] == [1 / n for n in range(1, 50) if n != 7]
 
 
-def test_filling_reads_each_file_once_and_learns_ahead(tmp_path, monkeypatch):
+def test_filling_reads_each_file_once(tmp_path, monkeypatch):
     write(tmp_path / "multi" / "one.jsonl", 0, "Ada", "Bo")
     (tmp_path / "broken.aoe2record").write_bytes(b"\x00" * 99)
     filling.fill_book([tmp_path, tmp_path / "missing"])
     assert knows("Ada", "Bo")
-    new, read, decode = write(tmp_path / "two.jsonl", 1, "Cy", "Di"), [], filling.decode
-    monkeypatch.setattr(filling, "decode", lambda one: (read.append(one.path), decode(one))[1])
+    new, read, score = write(tmp_path / "two.jsonl", 1, "Cy", "Di"), [], filling.score
+    monkeypatch.setattr(filling, "score", lambda one: (read.append(one.path), score(one))[1])
     filling.fill_book([tmp_path])
-    monkeypatch.setitem(sys.modules, "river", None)
     assert read == [new] and knows("Cy", "Di")
 
 
