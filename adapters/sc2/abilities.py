@@ -6,12 +6,12 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from sc2reader.data import datapacks, train_commands, unit_lookup
+from sc2reader.data import datapacks, train_commands
 from sc2reader.resources import Replay
 
 from ..events import UNKNOWN, Category, Kind, Records
 from .archive import Archive
-from .units import BUILDINGS, UNITS, title
+from .units import BUILDINGS, FACTS, UNITS, title
 
 
 class Meaning(NamedTuple):
@@ -46,10 +46,7 @@ _BY_NAME = (
 
 _CATEGORIES = UNITS | BUILDINGS | {"Overlord": Category.ECONOMY}
 _CATEGORIES |= dict.fromkeys(("Ghost", "Infestor", "HighTemplar"), Category.COMPLEX)
-_UNITS = {name: facts for race in unit_lookup.values() for name, facts in race.items()}
-_UNITS["shieldbattery"] = {"minerals": 100, "is_building": True}  # sc2reader lacks these
-_UNITS["lurkerdenmp"] = _UNITS["lurkerden"]
-_UNIT_IDS = {name: number for number, name in enumerate(sorted(_UNITS))}
+_UNIT_IDS = {name: number for number, name in enumerate(sorted(FACTS))}
 
 # sc2reader names abilities from tables that it files under the build at which they were exported,
 # which is often later than the build that introduced them. For these builds, a later table names
@@ -108,7 +105,7 @@ def meaning_of(name: str, ability_id: int) -> Meaning:
             named = title(upgrade) if meaning.kind is Kind.RESEARCH else ""
             return meaning._replace(item=ability_id, name=named)
     product, seconds = train_commands.get(name) or (re.sub("^(Train|Build|MorphTo)", "", name), 0)
-    unit = _UNITS.get(product.lower(), {})
+    unit = FACTS.get(product.lower(), {})
     cost = unit.get("minerals", 0) + unit.get("vespene", 0)
     if product == name or not cost:  # free things, such as MULEs and creep tumours, are cast
         return UNNAMED._replace(item=ability_id)

@@ -44,12 +44,15 @@ def read_commands(
     """The players' events. A command with an ability is an ABILITY whose item is the game's id."""
     table, room = played.table, 8 * len(played.table)
     owners = np.array([UNKNOWN, NEUTRAL, *(roster.by_owner.get(n, UNKNOWN) for n in range(1, 16))])
+    # Partners who share an army each have a selection and hotkeys of their own.
+    people = actors + MAX_PLAYERS * np.isin(table[:, layouts.USER], roster.partners)
+    cameras = cameras and not roster.partners
     while True:
-        hands = np.zeros(MAX_PLAYERS + 1, _HANDS)
+        hands = np.zeros(2 * MAX_PLAYERS + 1, _HANDS)
         hands["first"] = hands["aim"] = -1
         events, subjects = blank_events(len(table)), np.empty(room, np.int32)
         count, needed = _read(
-            table, played.numbers, actors, owners, cameras, hands, events, subjects
+            table, played.numbers, actors, people, owners, cameras, hands, events, subjects
         )
         if needed <= room:
             break
@@ -66,9 +69,10 @@ def _read(
     table: NDArray[np.int32],
     numbers: NDArray[np.uint32],
     actors: NDArray[np.int8],
+    people: NDArray[np.int64],
     owners: NDArray[np.int64],
     cameras: bool,
-    players: Records,
+    all_hands: Records,
     events: Records,
     subjects: NDArray[np.int32],
 ) -> tuple[int, int]:
@@ -77,7 +81,7 @@ def _read(
     for at in range(len(table)):
         if not actors[at]:
             continue
-        row, hands, event, kind = table[at], players[actors[at]], events[count], UNKNOWN
+        row, hands, event, kind = table[at], all_hands[people[at]], events[count], UNKNOWN
         # Later builds store a repeated command as a new target, then a bare repetition.
         if row[ID] == Id.COMMAND or row[ID] == Id.NEW_POINT or row[ID] == Id.NEW_UNIT:
             hands["aim"] = at

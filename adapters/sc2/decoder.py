@@ -1,5 +1,6 @@
 """The decoder for ``.SC2Replay`` files, which can only be read whole."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -111,11 +112,14 @@ def new_decoder(*, cameras: bool = False) -> ReplayDecoder:
 def _departures(
     played: streams.GameEvents, actors: NDArray[np.int8], roster: Roster
 ) -> dict[int, int]:
-    """When each player left, in the order of leaving."""
+    """When each player left, in the order of leaving. Of two partners, the second counts."""
     left: dict[int, int] = {}
+    leavers = Counter[int]()
     for at in np.flatnonzero((played.table[:, layouts.ID] == layouts.Id.LEAVE) & (actors > 0)):
-        game_ms = roster.game_ms(int(played.table[at, layouts.LOOP]))
-        left.setdefault(int(actors[at]), max(game_ms, 0))
+        number = int(actors[at])
+        leavers[number] += 1
+        if leavers[number] == len(roster.seats[number].users):
+            left[number] = max(roster.game_ms(int(played.table[at, layouts.LOOP])), 0)
     return left
 
 

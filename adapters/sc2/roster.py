@@ -26,6 +26,7 @@ Loops = TypeVar("Loops", int, NDArray[Any])
 
 _CLOCK_RATES = (0.6, 0.8, 1.0, 1.2, 1.4)  # from Slower to Faster
 _HUMAN, _COMPUTER = 2, 3  # who controls a slot
+_SLOT_ID = 9  # the field of a player's details that names their slot
 _FIRST_BUILD_WITH_FINE_PLACES = 27950
 _WINDOWS_TICKS_A_SECOND, _WINDOWS_TICKS_BEFORE_1970 = 10**7, 116_444_736 * 10**9
 _ALWAYS_OFFERED = (
@@ -50,6 +51,11 @@ class Seat:
     result: int
     rating: int  # not above 0 if there is none
     league: int  # the best ever, from 1 for Bronze to 7 for Grandmaster
+    partner: int | None = None  # in Archon mode, a second user who commands the same army
+
+    @property
+    def users(self) -> list[int]:
+        return [user for user in (self.user, self.partner) if user is not None]
 
 
 class _Hall(NamedTuple):
@@ -68,7 +74,8 @@ class Roster:
 
         seats = _seats(archive)
         owners = {slot: owner for _, _, owner, _, _, slot in tracked.rows(4, SETUP).tolist()}
-        owners = owners or {seat.slot: number for number, seat in enumerate(seats, 1)}
+        owners = owners or {seat.slot: seat.slot + 1 for seat in seats}
+        seats = _one_for_each_army(seats, owners)
         starts = _starts(tracked, {owners.get(seat.slot) for seat in seats})
         # Casters on a GameHeart map sit in players' slots. Someone who owns nothing is not a side.
         self.seats = {
@@ -83,7 +90,8 @@ class Roster:
             self.seats = dict(enumerate(self.seats.values(), 1))
         if len(self.seats) == 2 < len(seats):  # the map pairs them, whatever the lobby's teams
             self.seats = {n: replace(seat, team=n) for n, seat in self.seats.items()}
-        self.by_user = {seat.user: n for n, seat in self.seats.items() if seat.user is not None}
+        self.by_user = {user: n for n, seat in self.seats.items() for user in seat.users}
+        self.partners = [seat.partner for seat in self.seats.values() if seat.partner is not None]
         self.by_owner = {owners[s.slot]: n for n, s in self.seats.items() if s.slot in owners}
         self._halls = {self.by_owner[owner]: hall for owner, hall in starts.items() if hall}
         # Play begins at loop 0, except on maps like GameHeart's that have a lobby of their own.
@@ -128,9 +136,12 @@ class Roster:
         archive, seats = self._archive, self.seats.values()
         if self.game_ms(archive.loops) > MAX_GAME_MS:
             raise RecordingError("the replay is longer than 24 hours")
-        teams = list(dict.fromkeys(seat.team for seat in seats))
+        unsupported = self._why_not_two_sides()
+        teams = [] if unsupported else list(dict.fromkeys(seat.team for seat in seats))
         names = [seat.name for seat in seats]
         capabilities = set[Capability](_ALWAYS_OFFERED)
+        if self.partners:  # the study's leagues are those of people who play alone
+            capabilities.remove(Capability.SKILLCRAFT)
         caveats = []
         if gauges:
             capabilities |= {Capability.SNAPSHOTS, Capability.OUTCOMES}
@@ -146,6 +157,7 @@ class Roster:
             id=hashlib.sha256(repr((self._game["random_value"], names)).encode()).hexdigest()[:16],
             version=archive.version,
             map=archive.details[1].decode(errors="replace"),
+            map_id=self._map_id(),
             map_size=(float(self._game["map_size_x"]), self.height),
             players=tuple(self._player(number, teams) for number in self.seats),
             clock_rate=rate,
@@ -158,14 +170,37 @@ class Roster:
             milestones=milestones,
             played_at=started_at if 0 < started_at < 1 << 33 else None,
             caveats=tuple(caveats),
-            unsupported=None if len(teams) == 2 else f"the match has {len(teams)} sides, not two",
+            irregular=("Archon mode",) if self.partners else (),
+            unsupported=unsupported,
         )
+
+    def _why_not_two_sides(self) -> str | None:
+        seats = self.seats.values()
+        if any(slot["commander"] for slot in self._archive.lobby["lobby_state"]["slots"]):
+            return "it is a co-op mission, which has no two sides"
+        teams = {seat.team for seat in seats}
+        if len(teams) != 2:
+            return f"the match has {len(teams)} sides, not two"
+        if teams == {seat.team for seat in seats if seat.result == WON}:
+            return "the map allies the lobby's two teams, so the match has no two sides"
+        return None
+
+    def _map_id(self) -> str:
+        """The title is translated, and the file's checksum changes with each revision and region.
+        Where the geysers lie does neither."""
+        born = self.tracked.rows(7, BORN)
+        geysers = sorted(
+            (x, y)
+            for _, _, _, _, name, _, _, x, y in born[born[:, 0] == 0].tolist()
+            if "Geyser" in self.tracked.name(name)
+        )
+        return hashlib.sha256(repr(geysers).encode()).hexdigest()[:16] if geysers else ""
 
     def _player(self, number: int, teams: list[int]) -> Player:
         seat, hall = self.seats[number], self._halls.get(number)
         return Player(
             number=number,
-            side=teams.index(seat.team) if len(teams) == 2 else None,
+            side=teams.index(seat.team) if teams else None,
             name=seat.name or f"Player {number}",
             faction=self.race(number),
             colour=seat.colour,
@@ -182,12 +217,13 @@ class Roster:
 
 
 def _seats(archive: Archive) -> list[Seat]:
-    """The lobby's slots without its observers. The details list the same people in that order."""
+    """The lobby's slots without its observers."""
     slots = enumerate(archive.lobby["lobby_state"]["slots"])
     taken = [(at, slot) for at, slot in slots if slot["control"] in (_HUMAN, _COMPUTER)]
     playing = [(n, *pair) for n, pair in enumerate(taken, 1) if not pair[1]["observe"]]
+    listed = _details_of([slot for _, _, slot in playing], archive.details[0])
     seats = []
-    for (ordinal, at, slot), details in zip(playing, archive.details[0], strict=False):
+    for (ordinal, at, slot), details in zip(playing, listed, strict=False):
         name, account, race, colour, result = (details[field] for field in (0, 1, 2, 3, 8))
         human = slot["control"] == _HUMAN
         user = archive.lobby["user_initial_data"][slot["user_id"]] if human else {}
@@ -206,6 +242,28 @@ def _seats(archive: Archive) -> list[Seat]:
         )
         seats.append(seat)
     return seats
+
+
+def _details_of(slots: list[Any], details: list[Any]) -> list[Any]:
+    """The details in the order of the slots. Old and local games have no ids, and that order."""
+    by_id = {listed.get(_SLOT_ID): listed for listed in details}
+    ids = [slot["working_set_slot_id"] for slot in slots]
+    if None in ids or set(ids) != by_id.keys() or len(by_id) < len(ids):
+        return details
+    return [by_id[slot_id] for slot_id in ids]
+
+
+def _one_for_each_army(seats: list[Seat], owners: dict[int, int]) -> list[Seat]:
+    """Two people who share an army are one player, who has the rating of neither."""
+    armies: dict[int, Seat] = {}
+    for seat in seats:
+        army = owners.get(seat.slot, -seat.slot)
+        if first := armies.get(army):
+            name = f"{first.name} + {seat.name}"
+            profile = "+".join(sorted(filter(None, (first.profile, seat.profile))))
+            seat = replace(first, partner=seat.user, name=name, profile=profile, rating=0, league=0)
+        armies[army] = seat
+    return list(armies.values())
 
 
 def _starts(tracked: TrackerEvents, seated: set[int | None]) -> dict[int, _Hall | None]:

@@ -8,25 +8,36 @@ from dataclasses import dataclass
 from math import dist, nan
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..events import MAX_PLAYERS, Category, Gauge, Kind, Records
 from ..rows import Row, batch_of, blank_events
 from .roster import Roster
 from .streams import BORN, CAPTURED, DIED, FINISHED, MORPHED, STARTED, STATS, UPGRADED
-from .units import BUILDINGS, COSMETIC, MORPHS, TOWN_HALLS, UNITS, title
+from .units import (
+    BUILDING_MORPH_SECONDS,
+    BUILDINGS,
+    COSMETIC,
+    MORPHS,
+    TOWN_HALLS,
+    UNITS,
+    WORKER_SECONDS,
+    title,
+    worth,
+)
 
 # Values are minerals plus gas.
 GAUGES = (
     Gauge("workers", "economy", 1, 10, shows="workers"),
-    Gauge("income", "economy", 1, 500),
-    Gauge("mined", "economy", 1, 3000, cumulative=True),
+    Gauge("income", "economy", 1, 500, shows="income"),
+    Gauge("mined", "economy", 1, 3000, cumulative=True, shows="gathered"),
     Gauge("mean_unspent", "economy", -1, 500, cumulative=True),
     Gauge("economy_value", "economy", 1, 1000),
     Gauge("in_production", "economy", 1, 800),
     Gauge("economy_lost", "economy", -1, 500),
-    Gauge("army_value", "army", 1, 1000),
+    Gauge("army_value", "army", 1, 1000, shows="army_value"),
     Gauge("army_lost", "army", -1, 1000),
-    Gauge("supply", "army", 1, 20),
+    Gauge("supply", "army", 1, 20, shows="supply"),
     Gauge("technology_value", "technology", 1, 1000),
     Gauge("upgrades", "technology", 1, 3, cumulative=True),
     Gauge("unspent", "economy", 0, 500, trend=False, shows="bank"),
@@ -40,6 +51,11 @@ GAUGES = (
     Gauge("army_gas", "army", 1, 400),
     # 1 for the player's own race, since the races' economies do not compare one for one.
     *(Gauge(race.lower(), "economy", 0, 1, trend=False) for race in TOWN_HALLS.values()),
+    Gauge("army_supply", "army", 1, 10, scored=False, shows="army_supply"),
+    Gauge("lost_value", "army", -1, 1000, cumulative=True, scored=False, shows="lost_value"),
+    Gauge("supply_cap", "economy", 1, 20, scored=False, shows="supply_cap"),
+    # This one is told from the births that follow, so no model may read it.
+    Gauge("workers_training", "economy", 1, 1, scored=False, shows="workers_training"),
 )
 MILESTONES = ("Second base", "Third base")
 
@@ -57,22 +73,23 @@ _STATISTICS = {
     "economy_killed": (24, 27),
     "technology_killed": (25, 28),
     "supply": (29,),
+    "supply_cap": (30,),
     "army_gas": (32,),
     "army_value": (31, 32),
 }
 _STATISTICS_USED, _SUPPLY_UNIT, _READINGS_PER_MINUTE = 33, 4096, 6
-_COUNTED = ("upgrades", "army_units", "units_lost", "workers_lost")
-_UPGRADES, _ARMY, _LOST, _WORKERS_LOST = range(4)
+_MOST_SUPPLY = 200  # the statistics count the depots beyond it too
+_COUNTED = ("upgrades", "army_units", "army_supply", "units_lost", "workers_lost", "lost_value")
 _SAME_BASE = 14  # a hatchery or nexus this near another of the player's is only for production
 
 
 @dataclass(slots=True)
 class _Thing:
-    """A unit or a building."""
+    """A unit, a building or an upgrade."""
 
     name: str
     player: int
-    at: tuple[float, float]
+    at: tuple[float, float] = (nan, nan)
     ready: bool = False
 
 
@@ -85,10 +102,10 @@ class Census:
         self._now = 0
         self._things: dict[tuple[int, int], _Thing] = {}
         self._outcomes: list[Row] = []
-        self._counts = [[0] * len(_COUNTED) for _ in range(MAX_PLAYERS + 1)]
+        self._counts = [dict.fromkeys(_COUNTED, 0.0) for _ in range(MAX_PLAYERS + 1)]
         self._halls: list[list[_Thing]] = [[] for _ in self._counts]
         self._most_bases = [1] * len(self._counts)
-        self._counted: list[tuple[int, ...]] = []  # the counts at each statistics event
+        self._counted: list[tuple[float, ...]] = []  # the counts at each statistics event
         self._read()
 
     def outcomes(self) -> Records:
@@ -110,19 +127,32 @@ class Census:
         gauges = {name: figures[..., places].sum(-1) for name, places in _STATISTICS.items()}
         gauges |= {name: counted[..., place] for place, name in enumerate(_COUNTED)}
         gauges["supply"] = gauges["supply"] / _SUPPLY_UNIT
+        gauges["supply_cap"] = np.minimum(gauges["supply_cap"] / _SUPPLY_UNIT, _MOST_SUPPLY)
+        times = roster.game_ms(stats[rows[:, 0], 0])
+        gauges["workers_training"] = np.stack([self._training(n, times) for n in players], -1)
         gauges["mined"] = gauges["income"].cumsum(0) / _READINGS_PER_MINUTE
         gauges["mean_unspent"] = gauges["unspent"].cumsum(0) / np.arange(1, len(rows) + 1)[:, None]
         races = np.broadcast_to([roster.race(number) for number in players], rows.shape)
         gauges |= {race.lower(): races == race for race in TOWN_HALLS.values()}
 
         events = blank_events(len(rows) * (len(players) * len(GAUGES) + 1)).reshape(len(rows), -1)
-        events["game_ms"] = roster.game_ms(stats[rows[:, :1], 0])
+        events["game_ms"] = times[:, None]
         events["kind"][:, -1], readings = Kind.SNAPSHOT, events[:, :-1]
         readings["kind"] = Kind.GAUGE
         readings["player"] = np.repeat(players, len(GAUGES))
         readings["item"] = np.tile(np.arange(len(GAUGES)), len(players))
         readings["value"] = np.stack([gauges[g.name] for g in GAUGES], -1).reshape(len(rows), -1)
         return events.ravel()
+
+    def _training(self, player: int, times: NDArray[np.int64]) -> NDArray[np.intp]:
+        """How many workers are on their way at each of these times."""
+        births = [
+            row.game_ms
+            for row in self._outcomes
+            if row.category is Category.WORKER and row.player == player
+        ]
+        born_soon = np.searchsorted(births, times + 1000 * WORKER_SECONDS, side="right")
+        return born_soon - np.searchsorted(births, times, side="right")
 
     def _read(self) -> None:
         roster, things = self._roster, self._things
@@ -141,7 +171,7 @@ class Census:
                     thing = things[index, reuse] = _Thing(name, owners[owner], roster.place(x, y))
                     self._begin(thing, ready=kind == BORN)
             elif kind == STATS:
-                self._counted.append(tuple(self._counts[owners.get(index, 0)]))
+                self._counted.append(tuple(self._counts[owners.get(index, 0)].values()))
             elif kind == UPGRADED:
                 self._upgrade(owners.get(index, 0), tracked.name(reuse))
             elif not (thing := things.get((index, reuse))):
@@ -178,7 +208,7 @@ class Census:
             self._enlist(thing, -1)
             thing.name = name
             self._enlist(thing, 1)
-            self._tell(thing)
+            self._tell(thing, ago_ms=1000 * BUILDING_MORPH_SECONDS.get(name, 0))
 
     def _capture(self, thing: _Thing, player: int) -> None:
         self._enlist(thing, -1)
@@ -190,12 +220,16 @@ class Census:
         self._enlist(thing, -1)
         thing.ready = False
         if killed and thing.name in UNITS:
-            self._counts[thing.player][_LOST] += 1
-            self._counts[thing.player][_WORKERS_LOST] += UNITS[thing.name] is Category.WORKER
+            counts, (cost, _) = self._counts[thing.player], worth(thing.name)
+            counts["units_lost"] += 1
+            counts["workers_lost"] += UNITS[thing.name] is Category.WORKER
+            counts["lost_value"] += cost
 
     def _enlist(self, thing: _Thing, change: int) -> None:
         if thing.ready and UNITS.get(thing.name) is Category.ARMY:
-            self._counts[thing.player][_ARMY] += change
+            counts, (_, supply) = self._counts[thing.player], worth(thing.name)
+            counts["army_units"] += change
+            counts["army_supply"] += change * supply
 
     def _settle(self, hall: _Thing) -> None:
         """A milestone when more bases stand finished than ever before."""
@@ -210,17 +244,15 @@ class Census:
 
     def _upgrade(self, player: int, name: str) -> None:
         if player and self._now > 0 and not name.startswith(COSMETIC):
-            self._counts[player][_UPGRADES] += 1
-            self._add(Kind.RESEARCHED, Category.TECHNOLOGY, player, name, (nan, nan))
+            self._counts[player]["upgrades"] += 1
+            self._add(self._now, Kind.RESEARCHED, Category.TECHNOLOGY, _Thing(name, player))
 
-    def _tell(self, thing: _Thing) -> None:
+    def _tell(self, thing: _Thing, ago_ms: int = 0) -> None:
         if thing.player and self._now > 0:
             kind, known = (Kind.TRAINED, UNITS) if thing.name in UNITS else (Kind.PLACED, BUILDINGS)
-            self._add(kind, known[thing.name], thing.player, thing.name, thing.at)
+            self._add(max(self._now - ago_ms, 0), kind, known[thing.name], thing)
 
-    def _add(
-        self, kind: Kind, category: Category, player: int, name: str, at: tuple[float, float]
-    ) -> None:
-        item = self.names.setdefault(title(name), len(self.names))
-        row = Row(self._now, kind, category, player, x=at[0], y=at[1], item=item, amount=1)
+    def _add(self, game_ms: int, kind: Kind, category: Category, thing: _Thing) -> None:
+        item, (x, y) = self.names.setdefault(title(thing.name), len(self.names)), thing.at
+        row = Row(game_ms, kind, category, thing.player, x=x, y=y, item=item, amount=1)
         self._outcomes.append(row)

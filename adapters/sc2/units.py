@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+from sc2reader.data import unit_lookup
+
 from ..events import Category
 
 TOWN_HALLS = {"CommandCenter": "Terran", "Nexus": "Protoss", "Hatchery": "Zerg"}
@@ -45,12 +47,25 @@ BUILDINGS = _table(
             GreaterSpire UltraliskCavern NydusNetwork NydusCanal Lair Hive""",
     }
 )
+# The tracker events tell when these are finished, and not when they were begun. In game seconds.
+WORKER_SECONDS = 17
+BUILDING_MORPH_SECONDS = {
+    "OrbitalCommand": 35, "PlanetaryFortress": 50, "Lair": 80, "Hive": 100, "GreaterSpire": 100,
+    "LurkerDenMP": 120,
+}  # fmt: skip
 # What something else turns into for good, at a price.
 MORPHS = frozenset(
-    {"Baneling", "Ravager", "LurkerMP", "BroodLord", "Overseer", "Mothership", "LurkerDenMP"}
-    | {"Lair", "Hive", "GreaterSpire", "OrbitalCommand", "PlanetaryFortress"}
+    {"Baneling", "Ravager", "LurkerMP", "BroodLord", "Overseer", "Mothership"}
+    | BUILDING_MORPH_SECONDS.keys()
 )
 COSMETIC = ("Spray", "Reward", "GameHeart")  # how the names of some "upgrades" start
+
+# sc2reader's facts of each unit and building, by its name in lower case.
+FACTS = {name: facts for race in unit_lookup.values() for name, facts in race.items()}
+FACTS["shieldbattery"] = {"minerals": 100, "is_building": True}  # it lacks these
+FACTS["liberator"] = {"minerals": 150, "vespene": 150, "supply": 3}
+FACTS["lurkerdenmp"] = FACTS["lurkerden"]
+FACTS["helliontank"] = FACTS["battlehellion"]
 
 _TITLES = {
     "GhostAlternate": "Ghost",
@@ -94,6 +109,13 @@ _TITLES = {
     "zerglingattackspeed": "Adrenal Glands",
     "zerglingmovementspeed": "Metabolic Boost",
 }
+
+
+@cache
+def worth(name: str) -> tuple[int, float]:
+    """What a unit cost in minerals plus gas, and the supply that it takes."""
+    facts = FACTS.get(name.lower()) or FACTS[title(name).replace(" ", "").lower()]
+    return facts["minerals"] + facts["vespene"], facts["supply"]
 
 
 @cache

@@ -82,7 +82,7 @@ def test_the_ladder_is_asked_only_when_on_and_when_nothing_better_is_known(servi
     assert find_pregame(duel(), "60%", ladder=True).pregame.source == "typed"
     assert find_pregame(duel(ratings=(900, 800)), ladder=True).pregame.source == "recording"
     assert find_pregame(duel(simulated=True), ladder=True).pregame is None
-    assert find_pregame(entry(1, "11", "22"), ladder=True) == (None, "")
+    assert find_pregame(entry(1, "11", "22"), ladder=True)[:2] == (None, "")
     assert not service.requests
     enter_match(duel(0))
     pregame, note = find_pregame(duel(), ladder=True)
