@@ -7,11 +7,12 @@ has left empty, zeroed or cut short counts as missing. One that cannot be writte
 import hashlib
 import os
 import re
+import stat
 import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -47,28 +48,46 @@ def source_key(patterns: Iterable[str], *more: bytes) -> str:
 
 
 @contextmanager
-def drafting(path: Path, *, mode: int = 0o666, durable: bool = True) -> Iterator[BinaryIO]:
+def drafting(path: Path, *, mode: int | None = None, durable: bool = True) -> Iterator[BinaryIO]:
     """A file that replaces ``path`` when the block ends without an error.
 
     A crash at any moment leaves the old or the new file, whole. So does a power cut, if
-    ``durable``, which waits for the disk.
+    ``durable``, which waits for the disk. Without a ``mode``, it has that of the old file.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     _clear_drafts(path.parent)
+    if mode is None and path.exists():
+        mode = stat.S_IMODE(path.stat().st_mode)
     draft = path.with_name(f".{os.urandom(16).hex()}.tmp")
+    opener = partial(os.open, mode=0o666 if mode is None else 0o600)
     try:
-        with open(draft, "x+b", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with naming(path, draft), open(draft, "x+b", opener=opener) as file:
             yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(path)
+        if mode is not None:
+            with suppress(OSError):  # some file systems have no modes
+                draft.chmod(mode)
+        with naming(path, draft):
+            draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def naming(path: Path, draft: Path | None = None) -> Iterator[None]:
+    """Make an error name ``path`` if it names its ``draft``, or no file, as on a full disk."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and (not error.filename or Path(error.filename) == draft):
+            error.filename = str(path)
+        raise
+
+
 def write_atomically(
-    path: Path, content: bytes, *, mode: int = 0o666, durable: bool = True
+    path: Path, content: bytes, *, mode: int | None = None, durable: bool = True
 ) -> None:
     with drafting(path, mode=mode, durable=durable) as file:
         file.write(content)

@@ -1,6 +1,5 @@
 """``initiative evaluate``."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,7 +7,7 @@ import typer
 from ...errors import InitiativeError
 from . import corpora
 from .corpora import Jobs, Paths, Scheduler, Seed, VariantName
-from .options import Json, ModelPath, RatingsOption
+from .options import Force, Json, ModelPath, RatingsOption
 from .terminal import print_table, printable
 
 app = typer.Typer()
@@ -28,8 +27,9 @@ def evaluate(
     ratings: RatingsOption = "auto",
     as_json: Json = False,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write a page with plots, CSV and JSON.")
+        str | None, typer.Option(metavar="DIR", help="Write a page with plots, CSV and JSON.")
     ] = None,
+    force: Force = False,
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -42,16 +42,20 @@ def evaluate(
 
     import msgspec
 
+    from ...adapters.sources import find_recordings
     from ...models.file import load_model
     from ..players.ratings import parse_ratings
     from ..reports.document import spell
-    from ..reports.output import check_folder
+    from ..reports.folder import Folder
+    from ..reports.output import Writer
     from ..training.corpus import RULES, WITH_TEAMS, read_corpus
     from ..training.evaluation import evaluate_model, evaluate_recipe
     from ..training.presentation import contenders, notes, tables
 
+    folder = None
     if out:
-        check_folder(out)
+        inputs = [*(recording.path for recording in find_recordings(paths)), *filter(None, [model])]
+        folder = Folder(out, "evaluation", Writer(inputs, force))
     given, known = load_model(model) if model else None, parse_ratings(ratings)
     with corpora.working(jobs, scheduler) as workers:
         corpus = read_corpus(paths, workers, WITH_TEAMS if teams else RULES)
@@ -67,7 +71,8 @@ def evaluate(
         for table in tables(contenders(evaluation)):
             print()
             print_table(table.header, [[*map(spell, row)] for row in table.rows], table.title)
-    if out:
+    if folder:
         from ..training.plots import write_evaluation
 
-        typer.echo(printable(f"Wrote {write_evaluation(evaluation, out, paths)}"), err=True)
+        matches = (match.summary.digest for match in corpus.matches)
+        typer.echo(printable(f"Wrote {write_evaluation(evaluation, folder, matches)}"), err=True)

@@ -2,6 +2,7 @@
 
 import sys
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import typer
 
 from ...errors import InitiativeError
 from .corpora import Jobs, Paths
-from .options import ModelPath, RatingsOption, Spectating
+from .options import Force, ModelPath, RatingsOption, Spectating
 from .terminal import printable, progress
 
 app = typer.Typer()
@@ -24,7 +25,11 @@ class Table(StrEnum):
 @app.command()
 def export(
     paths: Paths,
-    out: Annotated[str, typer.Option(metavar="FILE", help="A .csv or .parquet file to write.")],
+    out: Annotated[
+        str,
+        typer.Option(metavar="FILE", help="A .csv or .parquet file, or - for standard output."),
+    ],
+    force: Force = False,
     table: Annotated[
         Table, typer.Option(case_sensitive=False, help="What a row is.")
     ] = Table.PREDICTIONS,
@@ -44,18 +49,20 @@ def export(
     from ...adapters.sources import find_recordings
     from ...models.file import load_model
     from ..reports import columns
-    from ..reports.export import exporting
-    from ..reports.output import Job, Writer, names_folder
+    from ..reports.export import exporting, objection
+    from ..reports.output import STDOUT, Writer, ending, writing
 
-    suffix = ".csv" if names_folder(out) else Path(out).suffix.lower()
-    if suffix not in (".csv", ".parquet"):
-        raise InitiativeError(f"{out}: --out must end in .csv or .parquet, or be a folder")
-    if suffix == ".parquet":
-        columns.require_parquet()
-    writer = Writer(Job(f"export of {table}"), [*paths, *filter(None, [model])])
-    writer.check(out)
     recordings, chosen = find_recordings(paths), load_model(model) if model else None
-    write = columns.write_csv if suffix == ".csv" else columns.write_parquet
+    writer = Writer([*(recording.path for recording in recordings), *filter(None, [model])], force)
+    named = writer.named(out, (".csv", ".parquet"))
+    path = named or Path(out, f"{table}.csv")
+    if path != STDOUT and not ending(path):
+        raise InitiativeError(f"{out}: --out must end in .csv or .parquet, or in a slash")
+    as_csv = ending(path) != ".parquet"
+    if not as_csv:
+        columns.require_parquet()
+    writer.check(path, partial(objection, table.value, None))
+    write = columns.write_csv if as_csv else columns.write_parquet
     with exporting(
         recordings,
         table.value,
@@ -63,13 +70,14 @@ def export(
         chosen,
         spectating,
         ratings,
-        as_csv=suffix == ".csv",
+        as_csv=as_csv,
         jobs=jobs,
         progress=progress,
         skip=lambda why: print(printable(f"Skipped {why}"), file=sys.stderr),
     ) as found:
-        path = writer.stream(
-            out, f"{table}.csv", lambda file: write(file, found.blocks, found.schema)
-        )
-    matches = f"{found.matches:,} match{'' if found.matches == 1 else 'es'}"
-    print(printable(f"Wrote {found.rows:,} rows of {matches} to {path}"))
+        writer.check(path, partial(objection, table.value, None if named else found.matches))
+        with writing(path) as file:
+            write(file, found.blocks, found.schema)
+    if path != STDOUT:
+        matches = f"{len(found.matches):,} match{'' if len(found.matches) == 1 else 'es'}"
+        print(printable(f"Wrote {found.rows:,} rows of {matches} to {path}"))

@@ -2,14 +2,13 @@
 
 from enum import StrEnum
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ...errors import InitiativeError
 from .corpora import Paths
-from .options import ModelPath, RatingsOption, Spectating
+from .options import Force, ModelPath, RatingsOption, Spectating
 from .terminal import complain, printable, progress
 
 app = typer.Typer()
@@ -26,8 +25,8 @@ Out = Annotated[
     str | None,
     typer.Option(
         metavar="PATH",
-        help="The file or folder to write to. [default: ./FILE.html, or ./PATH-report/ for "
-        "several recordings]",
+        help="The file or folder to write to, or - for standard output. [default: ./FILE.html, "
+        "or ./PATH-report/ for several recordings]",
     ),
 ]
 Kind = Annotated[
@@ -49,6 +48,7 @@ Open = Annotated[bool, typer.Option("--open", help="Show the result in the brows
 def report(
     paths: Paths,
     out: Out = None,
+    force: Force = False,
     kind: Kind = None,
     as_json: Json = False,
     show: Open = False,
@@ -66,25 +66,26 @@ def report(
     from ...models.file import load_model
     from ..recordings.many import read_many
     from ..reports.files import ReportFiles, render
+    from ..reports.output import Writer
     from ..skill.profile import SkillListener
 
     recordings, chosen = find_recordings(paths), load_model(model) if model else None
-    files = None if as_json else ReportFiles(paths, recordings, out, kind and kind.value)
+    writer = Writer([*(recording.path for recording in recordings), *filter(None, [model])], force)
+    files = None if as_json else ReportFiles(paths, recordings, out, kind and kind.value, writer)
     made = files.kind if files else "json"
     work, listen = partial(render, made), SkillListener if made == "html" else None
     results = read_many(
         recordings, work, chosen, spectating, ratings, listen=listen, progress=progress
     )
-    errors, written, lines = {}, list[Path](), []
+    errors, lines = {}, []
     for recording, done in results:
         if isinstance(done, InitiativeError):
             errors[recording.label] = done
         elif files:
-            written.append(files.save(recording, done))
+            files.add(recording, done)
         else:
             lines.append(done.content.decode())
-    if files and (summary := files.save_summary(list(errors))):
-        written.append(summary)
+    written = files.save(list(errors)) if files else []
     print(*lines, *(f"{printable(str(path))}\n" for path in written), sep="", end="")
     for error in errors.values():
         complain(str(error))

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Json, ModelPath, RatingsOption, Spectating
+from .options import Force, Json, ModelPath, RatingsOption, Spectating
 from .terminal import complain, printable, progress
 
 app = typer.Typer()
@@ -33,9 +33,10 @@ def review(
         ),
     ] = None,
     out: Annotated[
-        Path | None,
+        str | None,
         typer.Option(metavar="DIR", help="The folder for the page. The default is review-NAME."),
     ] = None,
+    force: Force = False,
     as_json: Json = False,
     ratings: RatingsOption = "auto",
     model: ModelPath = None,
@@ -50,12 +51,12 @@ def review(
     from ...models.file import load_model
     from ..players.ratings import parse_ratings
     from ..recordings.cache import Cache
-    from ..reports.output import check_folder
+    from ..reports.folder import Folder
+    from ..reports.output import Writer
     from ..review import page, tables
     from ..review.findings import findings
     from ..review.season import read_season
 
-    check_folder(out or Path())
     recordings = find_recordings(paths or [])
     for folder in [] if paths else game_folders():
         try:
@@ -64,14 +65,17 @@ def review(
             continue
     if not recordings:
         raise InitiativeError("no game's folder with recordings was found; name a folder")
+    writer = Writer([*(recording.path for recording in recordings), *filter(None, [model])], force)
+    named = Folder(out, "review", writer) if out else None
     chosen, cache = load_model(model) if model else None, Cache(model)
     season = read_season(
         recordings, player or [], cache, chosen, spectating, parse_ratings(ratings), progress
     )
-    out = out or Path("-".join(["review", *re.findall(r"\w+", season.name)])[:60])
+    default = "-".join(["review", *re.findall(r"\w+", season.name)])[:60]
+    target = named or Folder(default, "review", writer, named=False)
     found = findings(season)
-    reports = page.write_reports(season, out, cache, chosen, progress)
-    path = page.write_page(season, found, reports, out)
+    reports = page.make_reports(season, cache, chosen, progress)
+    path = page.write_page(season, found, reports, target)
 
     problems = [file.detail for file in season.left_out if file.kind == "unread"]
     for problem in problems[:_PROBLEMS_SHOWN]:
@@ -81,7 +85,8 @@ def review(
     if as_json:
         games = tables.games(season)
         for game, record in zip(season.games, games, strict=True):
-            record["report"] = str(reports[game.info.id]) if game.info.id in reports else None
+            report = reports.get(game.info.id)
+            record["report"] = str(target.path / report.name) if report else None
         whole = {
             "player": season.name,
             "profiles": [person.profile for person in season.people if person.profile],

@@ -7,34 +7,39 @@ import typer
 
 from ...errors import RecordingError, Withheld
 from .corpora import Jobs, Paths, Seed, list_skipped, working
+from .options import Force
 from .terminal import complain, print_table, printable, progress
 
 app = typer.Typer(help="Repeat the experiments of a paper.", no_args_is_help=True)
 
 TablePath = Annotated[Path, typer.Argument(metavar="CSV", help="The SkillCraft table.")]
-Folder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Write the results here.")]
+Out = Annotated[str, typer.Option("--out", metavar="DIR", help="Write the results here.")]
 
 
 @app.command("initiative")
 def study_initiative(
     paths: Paths,
-    out: Folder,
+    out: Out,
+    force: Force = False,
     trees: Annotated[int, typer.Option(min=20, max=1000, help="Trees per forest.")] = 150,
     repeats: Annotated[int, typer.Option(min=1, max=100, help="Repeat the 10 folds.")] = 2,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
     """Repeat the analysis of the attention-based initiative paper on finished duels."""
+    from ...adapters.sources import find_recordings
     from ..reports.document import spell
-    from ..reports.output import check_folder
+    from ..reports.folder import Folder
+    from ..reports.output import Writer
     from ..studies.initiative.forests import Effort
     from ..studies.initiative.page import VERDICT_HEADER, read_games, run_study
 
-    check_folder(out)
+    writer = Writer((recording.path for recording in find_recordings(paths)), force)
+    folder = Folder(out, "initiative study", writer)
     with working(jobs) as workers:
         corpus = read_games(paths, workers)
         list_skipped(corpus.skipped)
-        page, verdicts = run_study(corpus, out, workers, Effort(trees, repeats, seed))
+        page, verdicts = run_study(corpus, folder, workers, Effort(trees, repeats, seed))
     print_table(VERDICT_HEADER, ([spell(cell) for cell in row] for row in verdicts))
     print(printable(f"Wrote {page}"))
 
@@ -42,7 +47,8 @@ def study_initiative(
 @app.command("skill")
 def study_skill(
     path: TablePath,
-    out: Folder,
+    out: Out,
+    force: Force = False,
     runs: Annotated[int, typer.Option(min=1, max=1000, help="Forests per league pair.")] = 25,
     trees: Annotated[int, typer.Option(min=1, max=10_000, help="Trees per forest.")] = 1000,
     alpha: Annotated[
@@ -54,16 +60,17 @@ def study_skill(
     seed: Annotated[int, typer.Option(min=0, help="Seed of the samples and forests.")] = 0,
 ) -> None:
     """Find which skill variables tell StarCraft II leagues apart."""
-    from ..reports.output import check_folder
+    from ..reports.folder import Folder
+    from ..reports.output import Writer
     from ..studies.league import forests
     from ..studies.league.page import SUMMARY_HEADER, summary, write_page
     from ..studies.league.table import read_table
 
     table = read_table(path, sorted({league for pair in forests.PAIRS for league in pair}))
-    check_folder(out)
+    folder = Folder(out, "league study", Writer([path], force))
     settings = forests.Settings(runs, trees, alpha, seed)
     done = list(progress(forests.run_all(table, settings), "Forests", runs * len(forests.PAIRS)))
-    page = write_page(out, table, settings, done)
+    page = write_page(folder, table, settings, done)
     print_table(SUMMARY_HEADER, summary(table, forests.findings(done)))
     if table.incomplete:
         print(f"Rows left out for a missing value: {table.incomplete}")
@@ -74,55 +81,60 @@ def study_skill(
 def league_model(
     path: TablePath,
     out: Annotated[str, typer.Option("--out", metavar="FILE", help="Write the model here.")],
+    force: Force = False,
 ) -> None:
     """Fit the percentiles and league model that `initiative skill` ships with."""
     import msgspec
 
     from ...models import league
-    from ..reports.output import Job, Writer
+    from ..reports.output import STDOUT, Writer, write
     from ..skill.variables import VARIABLES
     from ..studies.league.table import CREDIT, LEAGUES, read_table
 
-    job = Job("league model")
-
-    def recognise(file: Path) -> Job | None:
-        """The shipped model was written on another machine, and is rebuilt in place."""
+    def objection(file: Path) -> str | None:
         try:
             msgspec.json.decode(file.read_bytes(), type=league.LeagueModel)
-        except msgspec.DecodeError:
-            return None
-        return job
+        except (msgspec.DecodeError, UnicodeError):
+            return "is not a league model"
+        return None
 
-    writer = Writer(job, [path], recognise)
-    writer.check(out)
+    writer = Writer([path], force)
+    target = writer.named(out, [".json"]) or Path(out, "league.json")
+    writer.check(target, objection)
     table = read_table(path)
     names = [variable.name for variable in VARIABLES]
     model = league.fit(table.values, table.leagues - 1, names, list(LEAGUES), CREDIT)
-    written = writer.save(out, "league.json", msgspec.json.encode(model) + b"\n")
-    print(printable(f"Wrote {written}: {model.accuracy}"))
+    write(target, msgspec.json.encode(model) + b"\n")
+    typer.echo(printable(f"Wrote {target}: {model.accuracy}"), err=target == STDOUT)
 
 
 @app.command()
 def ladder(
     path: TablePath,
     replays: Annotated[Path, typer.Argument(metavar="DIR", help="StarCraft II ladder replays.")],
-    out: Folder,
+    out: Out,
+    force: Force = False,
 ) -> None:
     """Compare the skill variables of replays with the table's, league by league."""
     from ...adapters.sources import find_recordings
-    from ..reports.output import check_folder
+    from ..reports.folder import Folder
+    from ..reports.marks import digest
+    from ..reports.output import Writer
     from ..skill.profile import read_profile
     from ..studies.league.ladder import HEADER, comparison, gather, write_page
     from ..studies.league.table import read_table
 
     table, profiles = read_table(path, needed=range(1, 7)), []
-    check_folder(out)
-    for recording in progress(find_recordings([replays]), "Replays"):
+    recordings, matches = find_recordings([replays]), []
+    writer = Writer([path, *(recording.path for recording in recordings)], force)
+    folder = Folder(out, "ladder study", writer)
+    for recording in progress(recordings, "Replays"):
         try:
             profiles.append(read_profile(recording))
+            matches.append(digest(recording.read()))
         except (RecordingError, Withheld) as error:
             complain(f"skipped {error}")
     players = gather(profiles)
-    page = write_page(out, table, players)
+    page = write_page(folder, table, players, matches)
     print_table(HEADER, comparison(table, players.table))
     print(printable(f"Wrote {page}"))

@@ -1,11 +1,11 @@
-"""A match's charts as HTML and SVG, which need no script.
+"""The charts of matches and seasons, as HTML and SVG, which need no script.
 
 Lines are drawn in an SVG that stretches to any width. Words and dots are HTML, placed in percent
 over it, so they keep their size on a phone. Side 0 is always at the top.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +26,8 @@ _MOST_STEPS = 400
 _TICK_MINUTES = (1, 2, 5, 10, 20, 30, 60, 120, 240)
 # How much of a plot's width one letter of a milestone's label takes, on a phone and elsewhere.
 _LETTER = {"narrow": 0.024, "wide": 0.012}
+
+Ticks = Sequence[tuple[float, str]]  # labels, and how far along the axis each is, from 0 to 1
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,14 @@ class Curve:
         start, end = self.game_ms[[0, -1]]
         return np.clip((game_ms - start) / max(end - start, 1), 0, 1)
 
+    @property
+    def places(self) -> Floats:
+        return self.across(self.game_ms)
+
+    @property
+    def axis(self) -> Ticks:
+        return [(float(self.across(ms)), self.clock(ms)) for ms in self.ticks()]
+
     def peak(self, swing: Marker) -> tuple[float, float]:
         """Where a swing is drawn. Swings are found in the position, so it lies on that line."""
         height = np.interp(swing.peak_ms, self.game_ms, self.position)
@@ -146,23 +156,23 @@ def win_chart(curve: Curve) -> Markup:
         for number, swing in enumerate(curve.swings, 1)
     )
     plot = _plot(
-        curve,
+        curve.axis,
         lines,
         ("100%", "50%", "100%"),
         [*_corners(names, sides, "favoured"), *dots, tag("span", "cursor", hidden="")],
         data_times=" ".join(map(curve.clock, curve.game_ms)),
-        data_places=" ".join(f"{x:.0f}" for x in curve.across(curve.game_ms) * _SPAN),
+        data_places=" ".join(f"{x:.0f}" for x in curve.places * _SPAN),
         data_shares=" ".join(map(str, shares)),
     )
     above, below = (_milestones(curve, side, tone) for side, tone in enumerate(sides))
-    return tag("div", "chart win", readout, above, plot, below, _time_axis(curve))
+    return tag("div", "chart win", readout, above, plot, below, _axis(curve.axis))
 
 
 def initiative_chart(curve: Curve) -> Markup:
     sides = curve.tones
     areas = _halves(curve, (1 + curve.initiative) / 2, sides)
-    plot = _plot(curve, [areas], ("100", "0", "100"), _corners(curve.names, sides, "attacks"))
-    return tag("div", "chart initiative", plot, _time_axis(curve))
+    plot = _plot(curve.axis, [areas], ("100", "0", "100"), _corners(curve.names, sides, "attacks"))
+    return tag("div", "chart initiative", plot, _axis(curve.axis))
 
 
 def pair_chart(curve: Curve, by_side: Floats) -> Markup:
@@ -175,22 +185,47 @@ def pair_chart(curve: Curve, by_side: Floats) -> Markup:
         for side, (values, tone) in enumerate(zip(by_side, curve.tones, strict=True))
     ]
     labels = [f"{n / 1000:g}k" if top >= 2000 and n else str(n) for n in (top, top // 2, 0)]
-    return tag("div", "chart pair", _plot(curve, lines, labels, []), _time_axis(curve))
+    return tag("div", "chart pair", _plot(curve.axis, lines, labels, []), _axis(curve.axis))
 
 
 def lead_chart(curve: Curve, ahead: Floats) -> Markup:
     """Which side is ahead at the curve's times, with no figure."""
     areas = _halves(curve, np.nan_to_num(0.7 - 0.4 * ahead, nan=0.5), curve.tones)
-    plot = _plot(curve, [areas], (), _corners(curve.names, curve.tones, "had more"))
-    return tag("div", "chart lead", plot, _time_axis(curve))
+    plot = _plot(curve.axis, [areas], (), _corners(curve.names, curve.tones, "had more"))
+    return tag("div", "chart lead", plot, _axis(curve.axis))
+
+
+def chance_chart(
+    description: str,
+    lines: Mapping[str, Floats],
+    ticks: Ticks,
+    band: tuple[Floats, Floats] | None = None,
+) -> Markup:
+    """One or two named ``lines`` of evenly spaced values from 0 to 1, as a figure."""
+    length = len(next(iter(lines.values())))
+    picks = np.unique(np.linspace(0, length - 1, _MOST_STEPS).round().astype(int))
+    across = picks / max(length - 1, 1)
+    shapes = []
+    if band:
+        low, high = (edge[picks].clip(0, 1) for edge in band)
+        outline = _points(np.append(across, across[::-1]), np.append(low, high[::-1]))
+        shapes.append(tag("polygon", "area", points=outline))
+    key = []
+    for style, (name, values) in zip(("first", "second"), lines.items(), strict=False):
+        shapes.append(tag("polyline", f"line {style}", points=_points(across, values[picks])))
+        key.append(tag("span", f"key {style}", name))
+    plot = _plot(ticks, shapes, ("100%", "75%", "50%", "25%", "0%"), [])
+    chart = tag("div", "chart chance", plot, _axis(ticks), role="img", aria_label=description)
+    return tag("figure", "together", chart, tag("figcaption", "", key, description))
 
 
 def _plot(
-    curve: Curve, lines: list[Markup], scale: Sequence[str], over: Content, **attributes: object
+    ticks: Ticks, lines: list[Markup], scale: Sequence[str], over: Content, **attributes: object
 ) -> Markup:
-    """The frame of a chart. ``scale`` labels its top, middle and bottom."""
-    upright = "".join(f"M{curve.across(ms) * _SPAN:.0f} 0v{_SPAN}" for ms in curve.ticks())
-    level = "".join(f"M0 {y}h{_SPAN}" for y in (0, _SPAN // 2, _SPAN))
+    """The frame of a chart. ``scale`` labels evenly spaced levels, from the top down."""
+    levels = np.linspace(0, 1, len(scale) or 3)
+    upright = "".join(f"M{x * _SPAN:.0f} 0v{_SPAN}" for x, _ in ticks)
+    level = "".join(f"M0 {y * _SPAN:.0f}h{_SPAN}" for y in levels)
     picture = tag(
         "svg",
         "",
@@ -200,24 +235,24 @@ def _plot(
         preserveAspectRatio="none",
         aria_hidden="true",
     )
-    labels = (_placed("scale", 0, 1 - at / 2, text) for at, text in enumerate(scale))
+    labels = (_placed("scale", 0, 1 - y, text) for y, text in zip(levels, scale, strict=False))
     return tag("div", "plot", picture, labels, over, **attributes)
 
 
-def _points(curve: Curve, heights: Floats) -> str:
-    points = np.column_stack([curve.across(curve.game_ms), 1 - heights])[np.isfinite(heights)]
+def _points(across: Floats, heights: Floats) -> str:
+    points = np.column_stack([across, 1 - heights])[np.isfinite(heights)]
     return " ".join(map(str, (points * _SPAN).round().astype(int).ravel().tolist()))
 
 
 def _line(curve: Curve, heights: Floats, classes: str) -> Markup:
-    return tag("polyline", classes, points=_points(curve, heights))
+    return tag("polyline", classes, points=_points(curve.places, heights))
 
 
 def _halves(curve: Curve, heights: Floats, sides: tuple[str, str]) -> Markup:
     """The areas between a line and the middle, in the colour of the side that leads."""
     ends = f" {_SPAN} {_SPAN // 2} 0 {_SPAN // 2}"
     return Markup().join(
-        tag("polygon", f"area {tone}", points=_points(curve, bound(heights, 0.5)) + ends)
+        tag("polygon", f"area {tone}", points=_points(curve.places, bound(heights, 0.5)) + ends)
         for tone, bound in zip(sides, (np.maximum, np.minimum), strict=True)
     )
 
@@ -231,9 +266,8 @@ def _corners(names: Sequence[str], sides: tuple[str, str], verb: str) -> Iterato
         yield tag("span", f"corner {edge} {tone}", user_text(name), f" {verb}")
 
 
-def _time_axis(curve: Curve) -> Markup:
-    labels = (_label(curve.across(ms), curve.clock(ms)) for ms in curve.ticks())
-    return tag("div", "axis", labels)
+def _axis(ticks: Ticks) -> Markup:
+    return tag("div", "axis", (_label(x, text) for x, text in ticks))
 
 
 def _label(x: float | Floats, text: str, style: str = "") -> Markup:

@@ -4,7 +4,8 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import groupby, repeat
+from itertools import groupby, islice, repeat
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
@@ -19,6 +20,7 @@ Schema = Mapping[str, type]
 Values = NDArray[Any] | list[Any]
 
 DIGITS = 6  # after the point, in CSV
+_LONGEST_HEADER = 1 << 16
 _GROUP_ROWS = 1 << 16  # of a Parquet file; they are in memory together
 
 
@@ -103,6 +105,29 @@ def _text(value: str | None) -> bytes:
     line = io.StringIO()
     csv.writer(line).writerow([spreadsheet_text(value)])
     return line.getvalue().removesuffix("\r\n").encode()
+
+
+def read_header(path: Path) -> list[str]:
+    """The columns of a CSV or Parquet file, or none if it is neither."""
+    if path.suffix.lower() != ".parquet":
+        with path.open(encoding="utf-8", errors="replace") as file:
+            return file.readline(_LONGEST_HEADER).rstrip("\n").split(",")
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    try:
+        return parquet.read_schema(path).names
+    except (pa.ArrowException, OSError):
+        return []
+
+
+def read_column(path: Path) -> set[str] | None:
+    """The values in the first column of a CSV file, or None if it cannot be read."""
+    with path.open(encoding="utf-8", errors="replace", newline="") as file:
+        try:
+            return {row[0] for row in islice(csv.reader(file), 1, None) if row}
+        except csv.Error:
+            return None
 
 
 def require_parquet() -> None:

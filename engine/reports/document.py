@@ -14,8 +14,8 @@ from markupsafe import Markup
 from ...models.intervals import Estimate
 from ..text import spreadsheet_text
 from . import markup
+from .folder import Folder
 from .markup import Content, tag
-from .output import Job, Writer, check_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,9 +58,9 @@ Cell = str | int | float | Estimate | Shown | None
 class Document:
     """Add parts in reading order, then ``save``. A ``str`` is shown as text, never as markup."""
 
-    def __init__(self, folder: Path, title: str, job: Job, inputs: Iterable[Path] = ()) -> None:
-        check_folder(folder)
-        self._folder, self._title, self._writer = folder, title, Writer(job, inputs)
+    def __init__(self, title: str) -> None:
+        self._title = title
+        self._files: dict[str, bytes] = {}
         self._parts: list[Content] = [tag("h1", "", title)]
 
     def add(self, *parts: Content) -> None:
@@ -73,18 +73,14 @@ class Document:
     def paragraph(self, *text: Content) -> None:
         self.add(tag("p", "", text))
 
-    def link(self, text: Content, path: Path) -> Markup:
-        """A link to a file, which holds as long as that moves with the page."""
-        return markup.link(text, path, self._folder)
-
-    def attach(self, name: str, content: bytes) -> Path:
-        """Write a file beside the page. Returns its path, which may have another name."""
-        return self._writer.save_into(self._folder, name, content)
+    def attach(self, name: str, content: bytes, text: Content = None) -> Markup:
+        """Add a file to go beside the page. Returns a link that reads ``text``, or its name."""
+        self._files[name] = content
+        return tag("a", "", text or name, href=quote(name))
 
     def data(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Markup:
-        """Write ``name``.csv without showing it on the page. Returns a link to it."""
-        path = self.attach(f"{name}.csv", _as_csv(header, list(rows)))
-        return self.link(path.name, path)
+        """Attach ``name``.csv without showing it on the page. Returns a link to it."""
+        return self.attach(f"{name}.csv", _as_csv(header, list(rows)))
 
     def table(
         self,
@@ -105,13 +101,13 @@ class Document:
         image = io.BytesIO()
         with plotting(image, "png", height) as figure:
             yield figure
-        path = self.attach(f"{name}.png", image.getvalue())
-        picture = self.link(tag("img", src=quote(path.name), alt=caption), path)
-        self.add(tag("figure", "plot", picture, tag("figcaption", "", caption)))
+        shown = tag("img", src=quote(f"{name}.png"), alt=caption)
+        picture = self.attach(f"{name}.png", image.getvalue(), shown)
+        self.add(tag("figure", "together", picture, tag("figcaption", "", caption)))
 
-    def save(self, *styles: str) -> Path:
-        """Write the page, with these further style sheets of ``pages/css``. Returns its path."""
-        return self.attach("index.html", markup.page(self._title, self._parts, styles))
+    def save(self, folder: Folder, matches: Iterable[str] = (), styles: Sequence[str] = ()) -> Path:
+        """Write the page on those ``matches``, with further style sheets. Returns its path."""
+        return folder.save(markup.page(self._title, self._parts, styles), self._files, matches)
 
 
 @contextmanager

@@ -24,16 +24,17 @@ from ...adapters.sources import Recording, Source, find_recordings
 from ...errors import InitiativeError
 from ...models.file import load_model
 from ...models.model import Floats, Model
+from ...storage import naming
 from ..features.fold import columns as feature_columns
 from ..match.match import Match
 from ..players.entry import date_of
 from ..players.ratings import Ratings
 from ..recordings.many import read_many
 from ..recordings.pool import Progress
-from ..text import CAUSES
-from .columns import Block, Schema, Values, gather
-from .match import report_job
-from .output import Job
+from ..text import CAUSES, spreadsheet_text
+from .columns import Block, Schema, Values, gather, read_column, read_header
+from .match import Coverage
+from .output import OTHER_MATCHES
 from .samples import FIGURES, SideStandings, joined, predictions_at
 
 FEATURE = "feature_"  # in front of a feature's name
@@ -85,7 +86,7 @@ SCHEMAS: dict[str, Schema] = {
 class Export(NamedTuple):
     schema: Schema
     blocks: Iterator[Block]  # one for each match; they can be read once
-    matches: int
+    matches: list[str]  # their ids
     rows: int
 
 
@@ -144,18 +145,18 @@ def exporting(
     )
     schema, errors = dict(SCHEMAS[table]), []
     best: dict[str, _Spooled] = {}
-    with tempfile.TemporaryFile() as spool:
+    with naming(Path(tempfile.gettempdir())), tempfile.TemporaryFile() as spool:
         for recording, done in results:
             if isinstance(done, InitiativeError):
                 errors.append(done)
                 continue
-            job, block = done
-            new = _Spooled(recording, job.extent, spool.tell(), block.size)
-            if (known := best.setdefault(job.subject, new)) is not new:
+            (match, extent), block = done
+            new = _Spooled(recording, block.constants["match"], extent, spool.tell(), block.size)
+            if (known := best.setdefault(match, new)) is not new:
                 lesser, better = (known, new) if new.extent > known.extent else (new, known)
-                best[job.subject] = better
+                best[match] = better
                 errors.append(f"{lesser.recording}: the same match as {better.recording}")
-            if best[job.subject] is new:
+            if best[match] is new:
                 pickle.dump(block, spool, pickle.HIGHEST_PROTOCOL)
                 schema = _widened(schema, block)
         if not best and len(errors) == 1:
@@ -170,11 +171,26 @@ def exporting(
                 spool.seek(each.offset)
                 yield pickle.load(spool)
 
-        yield Export(schema, blocks(), len(best), sum(each.rows for each in best.values()))
+        matches = [each.match for each in best.values()]
+        yield Export(schema, blocks(), matches, sum(each.rows for each in best.values()))
+
+
+def objection(table: str, matches: list[str] | None, path: Path) -> str | None:
+    """Why a file may not give way to that table. Given ``matches``, it may hold no others."""
+    header = read_header(path)
+    if header[: len(_MATCH)] != list(_MATCH):
+        return "is not a table that Initiative exported"
+    if any(name not in SCHEMAS[table] and not name.startswith(FEATURE) for name in header):
+        return f"has other columns than a table of {table}"
+    if matches is None:
+        return None
+    held = read_column(path)
+    return OTHER_MATCHES if held is None or held - set(map(spreadsheet_text, matches)) else None
 
 
 class _Spooled(NamedTuple):
     recording: Recording
+    match: str
     extent: int
     offset: int
     rows: int
@@ -187,7 +203,7 @@ def _widened(schema: Schema, block: Block) -> dict[str, type]:
 
 def _block(
     table: str, every_ms: int, as_csv: bool, recording: Recording, match: Match
-) -> tuple[Job, Block]:
+) -> tuple[Coverage, Block]:
     assert match.info
     if table == "predictions":
         columns = _predictions(match, every_ms)
@@ -196,7 +212,7 @@ def _block(
     game_ms = np.asarray(columns["game_ms"])
     columns["shown_ms"] = np.round(game_ms * match.info.clock_scale)
     block = Block(len(game_ms), _constants(recording, match), columns)
-    return report_job(match), block.with_csv(_widened(SCHEMAS[table], block)) if as_csv else block
+    return Coverage.of(match), block.with_csv(_widened(SCHEMAS[table], block)) if as_csv else block
 
 
 def _constants(recording: Recording, match: Match) -> dict[str, Any]:

@@ -1,8 +1,11 @@
 """Which files ``initiative report`` writes, and what they are called."""
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
+from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -13,34 +16,54 @@ from ...errors import InitiativeError
 from ..match.match import Match
 from ..match.summary import summarise
 from ..skill.profile import SkillListener, profile_of
-from .match import recognise_report, report_job, report_page
-from .output import Job, Writer, check_folder, names_folder
+from .marks import Mark, Marked, marked, not_ours, read_mark
+from .match import Coverage, report_page
+from .output import OTHER_MATCHES, STDOUT, Writer, check_folder, ending, write
 from .series import Game, distinct, series_page
 
 _KINDS = {".html": "html", ".htm": "html", ".png": "png", ".svg": "svg", ".json": "json"}
-_JOBS = {"html": "report", "png": "curve", "svg": "curve", "json": "summary"}
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"\\|?*]')  # in a file's name, on some system
 _LONGEST_STEM = 200  # bytes
 
 
 class Rendered(NamedTuple):
     content: bytes
-    job: Job
+    mark: Mark
     game: Game | None  # for the series page
+
+
+class _Summary(msgspec.Struct):
+    """As much of a match's summary as shows what it is. JSON has no place for a mark."""
+
+    id: str
+    game_ms: int
+    winner: int | None
+    swings: msgspec.Raw
+    ending: str
 
 
 def render(kind: str, recording: Recording, match: Match) -> Rendered:
     """One recording's file. For a page, a ``SkillListener`` must have followed the match."""
-    job = report_job(match, _JOBS[kind])
+    if kind == "json":
+        content = msgspec.json.encode(summarise(match)) + b"\n"
+        return Rendered(content, _summary_mark(content), None)
+    mark = _mark(Coverage.of(match))
     if kind == "html":
         assert isinstance(match.listener, SkillListener)
         page = report_page(match, recording, profile_of(match, match.listener))
-        return Rendered(page, job, Game.of(match, recording))
-    if kind == "json":
-        return Rendered(msgspec.json.encode(summarise(match)) + b"\n", job, None)
+        return Rendered(marked(page, mark), mark, Game.of(match, recording))
     from .image import curve_image
 
-    return Rendered(curve_image(match, recording, kind), job, None)
+    return Rendered(marked(curve_image(match, recording, kind), mark), mark, None)
+
+
+def _mark(coverage: Coverage) -> Mark:
+    return Mark("report", (coverage.match,), coverage.extent)
+
+
+def _summary_mark(content: bytes) -> Mark:
+    summary = msgspec.json.decode(content, type=_Summary)
+    return _mark(Coverage.until(summary.id, summary.game_ms, summary.winner))
 
 
 class ReportFiles:
@@ -51,54 +74,89 @@ class ReportFiles:
     """
 
     def __init__(
-        self, paths: Sequence[Path], recordings: list[Recording], out: str | None, kind: str | None
+        self,
+        paths: Sequence[Path],
+        recordings: list[Recording],
+        out: str | None,
+        kind: str | None,
+        writer: Writer,
     ) -> None:
-        self._paths, self._several = paths, len(recordings) > 1
+        self._writer, self._several = writer, len(recordings) > 1
         self._stems, self._games = _stems(paths, recordings), list[Game]()
+        self._waiting: dict[Path, bytes] = {}  # compressed, since there may be thousands
         if not out:
             out = f"{paths[0].resolve().stem}-report/" if self._several else "./"
-        implied = None if names_folder(out) else _KINDS.get(Path(out).suffix.lower())
-        self._file = Path(out) if implied or Path(out).is_file() else None
+        named = writer.named(out, _KINDS)
+        implied = _KINDS.get(ending(named)) if named else None
+        self._file = named if named and (implied or named == STDOUT or named.is_file()) else None
         self._folder = Path(out)
         self.kind = kind or implied or "html"
         if implied and implied != self.kind:
             raise InitiativeError(f"{out} is no name for the format {self.kind}")
         if self._file and self._several:
-            if self.kind != "html":
+            if self.kind != "html" or self._file == STDOUT:
                 raise InitiativeError(f"there are {len(recordings)} recordings, so name a folder")
             self._folder = self._file.with_name(f"{self._file.stem}-games")
-            Writer(Job("series page"), paths).check(self._file)
-        check_folder(self._file.parent if self._file and not out.endswith("/") else Path(out))
+        if self._file:
+            writer.check(self._file, partial(self._objection, None))
+        if self._several or not self._file:
+            check_folder(self._folder)
 
-    def save(self, recording: Recording, done: Rendered) -> Path:
-        writer = Writer(done.job, self._paths, recognise_report)
-        name = f"{self._stems[recording]}.{self.kind}"
+    def add(self, recording: Recording, done: Rendered) -> None:
+        """Check that a recording's file may be written, and keep it for ``save``."""
+        path = self._folder / f"{self._stems[recording]}.{self.kind}"
         if self._file and not self._several:
-            return writer.save(self._file, name, done.content)
-        path = writer.save_into(self._folder, name, done.content)
+            path = self._file
+        self._keep(path, done.content, done.mark)
         if done.game:
             self._games.append(done.game._replace(report=path))
-        return path
 
-    def save_summary(self, unread: list[str]) -> Path | None:
-        if not (self._several and self._games):
-            return None
-        # A pack that has grown by a game is the same job, and another pack is not.
-        writer = Writer(Job("series page", distinct(self._games)[0].job.subject), self._paths)
-        if self._file:
-            return writer.save(self._file, "", series_page(self._games, unread, self._file.parent))
-        page = series_page(self._games, unread, self._folder)
-        return writer.save_into(self._folder, "index.html", page)
+    def save(self, unread: list[str]) -> list[Path]:
+        """Write all the files, the summary last. Returns their paths."""
+        if self._several and self._games:
+            path = self._file or self._folder / "index.html"
+            mark = Mark("report", tuple(game.coverage.match for game in distinct(self._games)))
+            self._keep(path, marked(series_page(self._games, unread, path.parent), mark), mark)
+        for path, content in self._waiting.items():
+            write(path, zlib.decompress(content))
+        return [path for path in self._waiting if path != STDOUT]
+
+    def _keep(self, path: Path, content: bytes, mark: Mark) -> None:
+        self._writer.check(path, partial(self._objection, None if path == self._file else mark))
+        self._waiting[path] = zlib.compress(content, 1)
+
+    def _objection(self, new: Mark | None, path: Path) -> str | None:
+        """``new`` is None for a file that the user named, which may be about any match."""
+        found = _read_summary(path) if self.kind == "json" else read_mark(path)
+        reason = not_ours(found, "report")
+        if reason or not (found and new):
+            return reason
+        if not set(found.mark.matches) <= set(new.matches):
+            return OTHER_MATCHES
+        return "is a more complete report" if found.mark.extent > new.extent else None
+
+
+def _read_summary(path: Path) -> Marked | None:
+    try:
+        return Marked(_summary_mark(path.read_bytes()), edited=False)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
 
 
 def _stems(paths: Sequence[Path], recordings: list[Recording]) -> dict[Recording, str]:
     """A zip of one recording gives its own name, unless the user named the recording in it."""
     held = Counter(recording.path for recording in recordings)
     entered = {parent for path in paths for parent in path.parents}
-    stems = {}
+    stems: dict[Recording, str] = {}
+    taken = {"index"} if len(recordings) > 1 else set()  # in lower case, as on Windows
     for recording in recordings:
         wrapped = recording.member and held[recording.path] == 1 and recording.path not in entered
         label = PurePosixPath(recording.path.name if wrapped else recording.label)
         stem = _UNSAFE.sub("_", " - ".join((*label.parent.parts, label.stem))).lstrip(". /")
-        stems[recording] = stem.encode(errors="replace")[-_LONGEST_STEM:].decode(errors="ignore")
+        stem = stem.encode(errors="replace")[-_LONGEST_STEM:].decode(errors="ignore")
+        if stem.casefold() in taken:
+            numbered = (f"{stem}-{number}" for number in count(2))
+            stem = next(name for name in numbered if name.casefold() not in taken)
+        stems[recording] = stem
+        taken.add(stem.casefold())
     return stems

@@ -1,10 +1,8 @@
 """The report on one match: a single page that explains itself, with or without scripts."""
 
 import hashlib
-import re
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 from markupsafe import Markup
@@ -20,7 +18,6 @@ from . import charts, markup, play
 from .charts import Curve
 from .maps import period_maps
 from .markup import Content, section, tag, user_text
-from .output import Job
 
 if TYPE_CHECKING:
     from ..skill.profile import Profile
@@ -32,29 +29,25 @@ _SOURCES = {
     "ladder": "the ladder's ratings",
     "book": "earlier games in the player book",
 }
-_FIRST_RELEASE = re.compile(
-    rb'name="generator" content="Initiative report 1, match (\w+)">.*?"clock_ms":(\d+)'
-    rb'.*</script>\s<main id="report"></main>\s</html>\s',
-    re.DOTALL,
-)
-_FIRST_RELEASE_BYTES = 1 << 20  # its pages have about a quarter of this
 
 
-def report_job(match: Match, kind: str = "report") -> Job:
-    """Of two recordings of a match, the one with the winner covers more, and then the longer."""
-    assert match.info
-    decided = match.result is not None and match.result.winner is not None
-    subject = hashlib.sha256(match.info.id.encode()).hexdigest()[:16]
-    return Job(kind, subject, match.clock_ms - match.info.start_ms + decided * MAX_GAME_MS)
+class Coverage(NamedTuple):
+    """Which match a recording holds, and how much of it."""
 
+    match: str  # a digest of its id
+    extent: int
 
-def recognise_report(path: Path) -> Job | None:
-    """The job of a page from release 0.1.0, which kept no ledger but signed its reports."""
-    with path.open("rb") as file:
-        content = file.read(_FIRST_RELEASE_BYTES)
-    found = _FIRST_RELEASE.search(content)
-    whole = found and found.end() == len(content)
-    return Job("report", found[1].decode(), int(found[2])) if found and whole else None
+    @classmethod
+    def of(cls, match: Match) -> "Coverage":
+        assert match.info
+        winner = match.result.winner if match.result else None
+        return cls.until(match.info.id, match.clock_ms - match.info.start_ms, winner)
+
+    @classmethod
+    def until(cls, match_id: str, length_ms: int, winner: int | None) -> "Coverage":
+        """Of two recordings, the one with the winner covers more, and then the longer."""
+        subject = hashlib.sha256(match_id.encode()).hexdigest()[:16]
+        return cls(subject, length_ms + (winner is not None) * MAX_GAME_MS)
 
 
 def report_page(

@@ -16,15 +16,14 @@ from ..text import listed
 from . import charts, markup
 from .charts import Curve
 from .markup import Content, link, section, tag, user_text
-from .match import report_job, setting, turn
-from .output import Job
+from .match import Coverage, setting, turn
 
 
 class Game(NamedTuple):
     """What the page needs of one recording."""
 
     curve: Curve
-    job: Job
+    coverage: Coverage
     winner: int | None
     played_at: int | None
     setting: str
@@ -38,7 +37,7 @@ class Game(NamedTuple):
         played_at = match.info.played_at
         return cls(
             Curve.of(match),
-            report_job(match),
+            Coverage.of(match),
             winner,
             played_at,
             setting(match, recording),
@@ -76,8 +75,9 @@ def distinct(games: Iterable[Game]) -> list[Game]:
     """Each match once, by its most complete recording. They go by date if all have one."""
     best: dict[str, Game] = {}
     for game in games:
-        if game.job.extent > best.setdefault(game.job.subject, game).job.extent:
-            best[game.job.subject] = game
+        match, extent = game.coverage
+        if match not in best or extent > best[match].coverage.extent:
+            best[match] = game
     found = list(best.values())
     dated = all(game.played_at for game in found)
     return sorted(found, key=lambda game: game.played_at or 0) if dated else found

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -16,13 +17,14 @@ from ..messages import Pregame
 from ..recordings.cache import Cache
 from ..recordings.one import score
 from ..recordings.pool import Progress
+from ..reports.charts import chance_chart
 from ..reports.document import Document, shown_table, spell
+from ..reports.folder import Folder
+from ..reports.marks import digest
 from ..reports.markup import Content, tag, user_text
-from ..reports.match import report_job, report_page
-from ..reports.output import Job, Writer
+from ..reports.match import report_page
 from ..text import clock, listed
 from . import figures, tables
-from .charts import chance_chart
 from .digest import LEAD, STEP_S
 from .findings import FEWEST_GAMES, SHOWN, Finding
 from .season import Game, Season
@@ -38,33 +40,31 @@ _LEFT_OUT = {
 }
 
 
-class GameReport(msgspec.Struct, array_like=True):
-    job: Job
+class GameReport(NamedTuple):
+    name: str  # its path in the review's folder
     page: bytes
 
 
-def write_reports(
-    season: Season, folder: Path, cache: Cache, model: Model | None, progress: Progress | None
-) -> dict[str, Path]:
-    """A report on each game that the page lists. Returns their paths by match id."""
+def make_reports(
+    season: Season, cache: Cache, model: Model | None, progress: Progress | None
+) -> dict[str, GameReport]:
+    """A report on each game that the page lists, by match id."""
     games = [game for kind in ("thrown", "comeback") for game in _turns(season, kind)[:TURNS_SHOWN]]
     calls = [(game.recording, game.pregame) for game in games]
     task, label = partial(_report, model), "Reporting"
-    paths = {}
-    for game, report in zip(
-        games, cache.each(task, calls, GameReport, progress=progress, label=label), strict=True
-    ):
-        if isinstance(report, GameReport):
+    pages = cache.each(task, calls, bytes, progress=progress, label=label)
+    reports = {}
+    for game, page in zip(games, pages, strict=True):
+        if isinstance(page, bytes):
             name = f"{game.date:%Y-%m-%d}-{hashlib.sha256(game.info.id.encode()).hexdigest()[:8]}"
-            writer = Writer(report.job)
-            paths[game.info.id] = writer.save_into(folder / "games", f"{name}.html", report.page)
-    return paths
+            reports[game.info.id] = GameReport(f"games/{name}.html", page)
+    return reports
 
 
-def _report(model: Model | None, recording: Recording, pregame: Pregame | None) -> GameReport:
+def _report(model: Model | None, recording: Recording, pregame: Pregame | None) -> bytes:
     match = score(recording, model)
     match.set_pregame(pregame)
-    return GameReport(report_job(match), report_page(match, recording))
+    return report_page(match, recording)
 
 
 def _turns(season: Season, kind: str) -> list[Game]:
@@ -74,11 +74,9 @@ def _turns(season: Season, kind: str) -> list[Game]:
 
 
 def write_page(
-    season: Season, found: Sequence[Finding], reports: dict[str, Path], folder: Path
+    season: Season, found: Sequence[Finding], reports: dict[str, GameReport], folder: Folder
 ) -> Path:
-    person = season.people[0]
-    job = Job("review", f"{person.game} {person.profile or person.name}")
-    page = Document(folder, f"Review of {season.name}", job)
+    page = Document(f"Review of {season.name}")
     _introduce(page, season)
     _findings(page, season, found)
     _results(page, season)
@@ -87,7 +85,11 @@ def write_page(
     _habits(page, season)
     _breakdowns(page, season)
     _sources(page, season)
-    return page.save("review.css")
+    # To the opponent, the same game is another match.
+    matches = (
+        digest(f"{game.info.id} {game.player.number}".encode())[:16] for game in season.games
+    )
+    return page.save(folder, matches, ["review.css"])
 
 
 def summary(season: Season) -> str:
@@ -208,7 +210,7 @@ def _course(page: Document, season: Season) -> None:
     page.table("phases", *tables.phases(season), caption)
 
 
-def _leads(page: Document, season: Season, reports: dict[str, Path]) -> None:
+def _leads(page: Document, season: Season, reports: dict[str, GameReport]) -> None:
     lead = f"a chance of {LEAD:.0%} or more for at least {STEP_S} seconds"
     kinds = (("thrown", "Leads thrown", 0), ("comeback", "Comebacks", 1))
     for kind, heading, theirs in kinds:
@@ -227,7 +229,7 @@ def _leads(page: Document, season: Season, reports: dict[str, Path]) -> None:
             page.add(tag("ol", "turns", (_turn(page, g, reports) for g in games[:TURNS_SHOWN])))
 
 
-def _turn(page: Document, game: Game, reports: dict[str, Path]) -> Markup:
+def _turn(page: Document, game: Game, reports: dict[str, GameReport]) -> Markup:
     turn, report = game.digest.turn, reports.get(game.info.id)
     assert turn
     since, until = (clock(ms, game.info.clock_scale) for ms in (turn.peak_ms, turn.lost_ms))
@@ -241,7 +243,7 @@ def _turn(page: Document, game: Game, reports: dict[str, Path]) -> Markup:
             "div",
             "",
             tag("p", "", f"By {until}: ", user_text(turn.text.rstrip(".")), "."),
-            tag("p", "muted", about, ". ", report and page.link("Report", report)),
+            tag("p", "muted", about, ". ", report and page.attach(*report, "Report")),
         ),
     )
 

@@ -1,6 +1,6 @@
 """An evaluation as a page, with its plots, CSV tables and JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +12,15 @@ from matplotlib.ticker import PercentFormatter
 from ...models.intervals import Estimate
 from ...models.measures import SEGMENTS, SPAN_MS, Measures
 from ..reports.document import GREY, Document
-from ..reports.output import Job
+from ..reports.folder import Folder
 from .evaluation import Evaluation
 from .presentation import COIN, contenders, notes, tables
 
 _THIN = 10  # spans with fewer matches are in the tables, but too noisy to plot
 
 
-def write_evaluation(evaluation: Evaluation, folder: Path, inputs: Sequence[Path]) -> Path:
-    page, scored = Document(folder, "Evaluation", Job("evaluation"), inputs), contenders(evaluation)
+def write_evaluation(evaluation: Evaluation, folder: Folder, matches: Iterable[str]) -> Path:
+    page, scored = Document("Evaluation"), contenders(evaluation)
     for note in notes(evaluation):
         page.paragraph(note)
     models = {name: measures for name, measures in scored.items() if name != COIN}
@@ -32,7 +32,7 @@ def write_evaluation(evaluation: Evaluation, folder: Path, inputs: Sequence[Path
         page.section(table.title)
         page.table(table.name, table.header, table.rows)
     page.attach("evaluation.json", msgspec.json.encode(evaluation))
-    return page.save()
+    return page.save(folder, matches)
 
 
 def band(axes: Axes, across: Sequence[float], estimates: Sequence[Estimate], **style: Any) -> None:

@@ -9,7 +9,7 @@ from ....models.intervals import mean, means
 from ....models.measures import SEGMENTS
 from ...features.table import read_table
 from ...reports.document import Cell, Document, Shown
-from ...reports.output import Job
+from ...reports.folder import Folder
 from ...training.corpus import DUPLICATE, UNREADABLE, Corpus, read_corpus
 from ...training.validation import course_of
 from ...training.workers import Workers
@@ -39,7 +39,7 @@ def read_games(paths: list[Path], workers: Workers) -> Corpus:
 
 
 def run_study(
-    corpus: Corpus, folder: Path, workers: Workers, effort: Effort
+    corpus: Corpus, folder: Folder, workers: Workers, effort: Effort
 ) -> tuple[Path, list[list[Cell]]]:
     """Write the report. Returns its page and the verdicts."""
     games = Games.of(corpus.matches)
@@ -48,7 +48,7 @@ def run_study(
         [claim.text, f"{claim.figure}: {claim.expected}", claim.found, claim.verdict]
         for claim in claims(games, results)
     ]
-    page = Document(folder, "Attention-based initiative: a reproduction", Job("initiative study"))
+    page = Document("Attention-based initiative: a reproduction")
     page.paragraph(
         "This repeats the analysis of Oxenstierna, Murali and Björkman, “Attention-based "
         "Initiative in Real Time Strategy” (DiGRA 2024), which used 73,770 Age of Empires II "
@@ -72,7 +72,7 @@ def run_study(
     )
     for write in workers.progress(parts, "Figures", len(parts)):
         write()
-    return page.save(), verdicts
+    return page.save(folder, (match.summary.digest for match in corpus.matches)), verdicts
 
 
 def _data(page: Document, corpus: Corpus, games: Games) -> None:

@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 
 from ....errors import InitiativeError
 from ...reports.document import COLOURS, GREY, Cell, Document
-from ...reports.output import Job
+from ...reports.folder import Folder
 from ...skill.profile import Profile
 from ...skill.variables import VARIABLES
 from .table import CREDIT, LEAGUES, MIN_PLAYERS, Table
@@ -53,8 +53,10 @@ def comparison(published: Table, ours: Table) -> list[list[Cell]]:
     return rows
 
 
-def write_page(folder: Path, published: Table, ladder: Ladder) -> Path:
-    page = Document(folder, "Replays against the SkillCraft table", Job("ladder study"))
+def write_page(
+    folder: Folder, published: Table, ladder: Ladder, matches: Iterable[str] = ()
+) -> Path:
+    page = Document("Replays against the SkillCraft table")
     ours = ladder.table
     page.paragraph(
         f"The skill variables of {len(ours.leagues):,} players in replays, beside those of"
@@ -67,7 +69,7 @@ def write_page(folder: Path, published: Table, ladder: Ladder) -> Path:
     caption = f"Median and quartiles by league, for leagues with at least {MIN_PLAYERS} players."
     with page.figure("trends", caption, height=11) as figure:
         _plot_trends(figure, {"SkillCraft table": published, "Replays": ours})
-    return page.save()
+    return page.save(folder, matches)
 
 
 def _correlation(first: Any, second: Any) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ...reports.document import COLOURS, GREY, Cell, Document
-from ...reports.output import Job
+from ...reports.folder import Folder
 from ...skill.variables import VARIABLES
 from .forests import MTRY, SAMPLE_SHARE, Finding, Run, Settings, findings, pair_name
 from .table import CREDIT, LEAGUES, Table
@@ -28,9 +28,9 @@ def summary(table: Table, found: list[Finding]) -> list[list[Cell]]:
     return rows
 
 
-def write_page(folder: Path, table: Table, settings: Settings, runs: list[Run]) -> Path:
+def write_page(folder: Folder, table: Table, settings: Settings, runs: list[Run]) -> Path:
     found = findings(runs)
-    page = Document(folder, "Which skills tell the leagues apart", Job("league study"))
+    page = Document("Which skills tell the leagues apart")
     stop = "no significance stop" if settings.alpha == 1 else f"a stop at p = {settings.alpha:g}"
     page.paragraph(
         f"For each pair of leagues, {settings.runs} conditional inference forests of"
@@ -47,7 +47,7 @@ def write_page(folder: Path, table: Table, settings: Settings, runs: list[Run]) 
     header = ["pair", "run", "rows", "oob_accuracy", *(v.name for v in VARIABLES), "Noise"]
     lines = (["{}-{}".format(*run.pair), *run[1:4], *run.importances.tolist()] for run in runs)
     page.paragraph("Every run is in ", page.data("runs", header, lines), ".")
-    return page.save()
+    return page.save(folder)
 
 
 def _add_importance(page: Document, found: list[Finding]) -> None:

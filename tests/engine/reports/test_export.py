@@ -119,13 +119,36 @@ def test_nothing_of_the_users_is_replaced(folder, tmp_path):
     kept = out.read_bytes()
     for options, cause in (
         ((folder / "3 bad.aoe2record", "--out", out), "3 bad"),
-        ((folder, "--out", out, "--table", "events"), "another command's"),
+        ((folder, "--out", out, "--table", "events"), "other columns"),
         ((folder, "--out", out, "--every", "nan"), "--every"),
         ((folder, "--out", tmp_path / "t.xlsx"), ".csv or .parquet"),
     ):
         with pytest.raises(InitiativeError, match=cause):
             command("export", *options)
     assert out.read_bytes() == kept and sorted(tmp_path.iterdir()) == [folder, out]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_a_table_is_known_by_its_columns(folder, tmp_path, name):
+    pandas, _ = map(pytest.importorskip, ("pandas", "pyarrow"))
+    (out := tmp_path / name).write_text("mine")
+    with pytest.raises(InitiativeError, match="not a table"):
+        command("export", folder, "--out", out)
+    command("export", folder, "--out", out, "--force")
+    command("export", SIMULATED, "--out", out)
+    annotated = pandas.DataFrame(export_table(SIMULATED)).assign(note="mine")
+    (annotated.to_csv if name == "t.csv" else annotated.to_parquet)(out, index=False)
+    with pytest.raises(InitiativeError, match="other columns"):
+        command("export", SIMULATED, "--out", out)
+
+
+def test_a_chosen_name_never_loses_a_match(folder, tmp_path):
+    out = f"{tmp_path}/tables/"
+    command("export", folder / "2 whole.jsonl", "--out", out)
+    with pytest.raises(InitiativeError, match="other matches"):
+        command("export", folder / "5.aoe2record", "--out", out)
+    command("export", folder, "--out", out)
+    assert len({row["match"] for row in rows_of(tmp_path / "tables" / "predictions.csv")}) == 2
 
 
 @needs_data

@@ -11,16 +11,8 @@ from builder import build
 from PIL import Image
 from reporting import command, skirmish
 
-from initiative import InitiativeError, read_match
+from initiative import InitiativeError
 from initiative.adapters.games import SIMULATED
-from initiative.engine.reports.match import report_job
-
-FIRST_RELEASE = """<!doctype html>
-<meta name="generator" content="Initiative report 1, match {}">
-<script type="application/json" id="data">{{"card":{{}},"clock_ms":300000}}</script>
-<main id="report"></main>
-</html>
-"""
 
 
 @pytest.fixture(autouse=True)
@@ -44,22 +36,27 @@ def test_one_recording_gives_one_small_file(tmp_path):
     assert page.stat().st_size < 100_000
 
 
-@pytest.mark.parametrize("out", ["reports-2026.03/", "reports-2026.03"])
-def test_a_folder_with_a_dot_in_its_name_keeps_every_match(tmp_path, out):
-    for id, name in (("one", "rec.html"), ("two", "rec-2.html"), ("one", "rec.html")):
-        (tmp_path / "rec.jsonl").write_bytes(skirmish(id))
-        assert written("rec.jsonl", "--out", out) == [f"reports-2026.03/{name}"]
+@pytest.mark.parametrize("out", ["reports-2026.03/", "reports-2026.03", "v.webm/"])
+def test_a_folder_may_have_a_dot_in_its_name(tmp_path, out):
+    (tmp_path / "rec.jsonl").write_bytes(skirmish("one"))
+    assert written("rec.jsonl", "--out", out) == [f"{out.rstrip('/')}/rec.html"]
 
 
-def test_a_cut_off_copy_never_replaces_the_whole_match(tmp_path):
+@pytest.mark.parametrize("kind", ["html", "png", "svg", "json"])
+def test_a_chosen_name_keeps_another_match_and_more_of_the_same(tmp_path, kind):
     source, whole = tmp_path / "rec.jsonl", skirmish("one")
     cut = whole[: whole.index(b"\n", len(whole) // 2) + 1]
-    for content, name in ((cut, "rec.html"), (whole, "rec.html"), (cut, "rec-2.html")):
+    for content in (cut, whole):
         source.write_bytes(content)
-        assert written(source) == [name]
-    with pytest.raises(InitiativeError, match="more complete"):
-        written(source, "--out", "rec.html")
-    assert "Bo resigned" in (tmp_path / "rec.html").read_text("utf-8")
+        assert written(source, "--format", kind) == [f"rec.{kind}"]
+    kept = (tmp_path / f"rec.{kind}").read_bytes()
+    for content, cause in ((cut, "more complete"), (skirmish("two"), "other matches")):
+        source.write_bytes(content)
+        with pytest.raises(InitiativeError, match=f"rec.{kind} .*{cause}.*--force"):
+            written(source, "--format", kind)
+    assert (tmp_path / f"rec.{kind}").read_bytes() == kept
+    written(source, "--format", kind, "--force")
+    assert (tmp_path / f"rec.{kind}").read_bytes() != kept
 
 
 def test_a_named_file_is_replaced_only_if_it_is_a_report(tmp_path):
@@ -68,15 +65,44 @@ def test_a_named_file_is_replaced_only_if_it_is_a_report(tmp_path):
         assert written("rec.jsonl", "--out", "last.html") == ["last.html"]
     assert "<title>two v Bo" in (tmp_path / "last.html").read_text("utf-8")
     with pytest.raises(InitiativeError, match="an input"):
-        written("rec.jsonl", "--out", "rec.jsonl")
+        written("rec.jsonl", "--out", "rec.jsonl", "--force")
 
 
-@pytest.mark.parametrize(("note", "name"), [("", "rec.html"), ("<p>Mine", "rec-2.html")])
-def test_a_report_of_the_first_release_is_known(tmp_path, note, name):
-    (tmp_path / "rec.jsonl").write_bytes(skirmish("one"))
-    subject = report_job(read_match(skirmish("one"))).subject
-    (tmp_path / "rec.html").write_text(FIRST_RELEASE.format(subject) + note, newline="\n")
-    assert written("rec.jsonl") == [name]
+def test_a_series_page_takes_in_a_new_game_and_an_edit_stops_everything(tmp_path):
+    games = {f"{n}.jsonl": skirmish(f"game {n}") for n in (2, 3)}
+    pack("p.zip", games)
+    written("p.zip")
+    pack("p.zip", games := games | {"1.jsonl": skirmish("game 1")})
+    assert written("p.zip")[-1] == "p-report/index.html"
+    index = tmp_path / "p-report" / "index.html"
+    assert "3 – 0" in index.read_text("utf-8")
+    pack("other.zip", {f"{n}.jsonl": skirmish(f"other {n}") for n in (8, 9)})
+    with pytest.raises(InitiativeError, match="other matches"):
+        written("other.zip", "--out", "p-report")
+    index.write_bytes(index.read_bytes().replace(b"Ada", b"Eve"))
+    pack("p.zip", games | {"0.jsonl": skirmish("game 0")})
+    with pytest.raises(InitiativeError, match="has been edited"):
+        written("p.zip")
+    assert {path.stem for path in index.parent.iterdir()} == {"1", "2", "3", "index"}
+
+
+def test_recordings_of_one_name_get_a_file_each():
+    pack("p.zip", {name: skirmish(name) for name in ("A.jsonl", "a.jsonl", "index.jsonl")})
+    for _ in range(2):
+        names = {name.lower() for name in written("p.zip", "--out", "o")}
+        assert names == {"o/a.html", "o/a-2.html", "o/index-2.html", "o/index.html"}
+
+
+def test_a_dash_is_standard_output_and_an_unknown_ending_is_refused(tmp_path):
+    page = command("report", SIMULATED, "--out", "-").stdout
+    assert page.startswith("<!doctype html>") and page.endswith("-->\n")
+    assert command("export", SIMULATED, "--out", "-").stdout.splitlines()[-1].count(",") > 20
+    for name in ("report", "export", "review", "evaluate", "train"):
+        with pytest.raises(InitiativeError, match=r"a\.webm: --out must"):
+            command(name, SIMULATED, "--out", "a.webm")
+    with pytest.raises(InitiativeError, match="must be a folder"):
+        command("evaluate", SIMULATED, "--out", "-")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_pack_gives_a_report_each_and_a_summary(tmp_path):

@@ -1,80 +1,103 @@
 """The one writer: what it replaces, and what it never does."""
 
-import shutil
+import errno
+import os
+import stat
 
 import pytest
-from support import ROOT
 
-from initiative.engine.reports.output import LEDGER, Job, Writer
+from initiative.engine.reports.folder import Folder
+from initiative.engine.reports.marks import Mark, digest, marked
+from initiative.engine.reports.output import Writer, write, writing
 from initiative.errors import InitiativeError
-from initiative.storage import data_folder
-
-JOB = Job("report", "match 1", 100)
 
 
 def held(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def test_the_same_job_replaces_its_own_file_even_after_a_move(tmp_path):
-    Writer(JOB).save_into(tmp_path / "a", "page.html", b"first")
+def save(folder, files, matches="a", kind="study", force=False, named=True):
+    return Folder(folder, kind, Writer(force=force), named).save(b"<p>Page\n", files, matches)
+
+
+def test_a_page_replaces_its_files_anywhere_and_leaves_none_stale(tmp_path):
+    save(tmp_path / "a", {"t.csv": b"1\r\n", "old.csv": b"1", "noted.csv": b"1"})
     moved = (tmp_path / "a").rename(tmp_path / "b")
-    Writer(JOB).save_into(moved, "page.html", b"second")
-    Writer(JOB).save(moved / "page.html", "unused", b"third")
-    assert held(moved) == {"page.html": b"third"}
+    (moved / "noted.csv").write_bytes(b"mine")
+    (moved / "t.csv").write_bytes(b"1\n")  # as git may leave them
+    (moved / "index.html").write_bytes(held(moved)["index.html"].replace(b"\n", b"\r\n"))
+    save(moved, {"t.csv": b"2"})
+    assert held(moved).keys() == {"index.html", "t.csv", "noted.csv"}
+    assert held(moved)["t.csv"] == b"2"
 
 
 @pytest.mark.parametrize(
-    ("earlier", "edit", "cause"),
+    ("name", "edit", "cause"),
     [
-        (JOB, b" and a note", "has been edited"),
-        (Job("study"), b"", "another command's"),
-        (JOB._replace(extent=101), b"", "more complete"),
+        ("index.html", lambda page: page + b"A note", "has been edited"),
+        ("index.html", lambda page: page.replace(b"Page", b"Mine"), "has been edited"),
+        ("index.html", lambda page: b"mine", "not marked"),
+        ("index.html", lambda page: marked(b"", Mark("review")), "another command's"),
+        ("index.html", lambda page: marked(b"", Mark("study", ("b",))), "other matches"),
+        ("t.csv", lambda table: b"mine", "has been edited"),
+        ("new.csv", lambda table: b"mine", "does not belong"),
     ],
 )
-def test_anything_else_is_kept(tmp_path, earlier, edit, cause):
-    path = Writer(earlier).save_into(tmp_path, "page.html", b"kept")
-    path.write_bytes(b"kept" + edit)
-    with pytest.raises(InitiativeError, match=cause):
-        Writer(JOB).check(path)
-    with pytest.raises(InitiativeError, match=cause):
-        Writer(JOB).save(path, "unused", b"new")
-    for content in (b"new", b"newer"):
-        assert Writer(JOB).save_into(tmp_path, "page.html", content).name == "page-2.html"
-    assert held(tmp_path) == {"page.html": b"kept" + edit, "page-2.html": b"newer"}
+def test_anything_else_stops_the_command_before_it_writes(tmp_path, name, edit, cause):
+    save(tmp_path, {"first.csv": b"1", "t.csv": b"1"})
+    (tmp_path / name).write_bytes(edit(held(tmp_path).get(name)))
+    before, files = held(tmp_path), dict.fromkeys(("first.csv", "t.csv", "new.csv"), b"2")
+    with pytest.raises(InitiativeError, match=f"{name} .*{cause}.*--force"):
+        save(tmp_path, files)
+    assert held(tmp_path) == before
+    save(tmp_path, files, force=True)
+    assert held(tmp_path).items() > files.items()
 
 
-def test_another_subject_is_replaced_only_where_the_file_is_named(tmp_path):
-    path = Writer(JOB._replace(subject="match 2", extent=999)).save_into(tmp_path, "a.html", b"2")
-    assert Writer(JOB).save(tmp_path, "a.html", b"1") == tmp_path / "a-2.html"
-    assert Writer(JOB).save(path, "unused", b"1").read_bytes() == b"1"
+def test_a_folder_that_we_named_never_loses_a_match(tmp_path):
+    save(tmp_path, {}, "ab")
+    save(tmp_path, {}, "abc", named=False)
+    with pytest.raises(InitiativeError, match="other matches"):
+        save(tmp_path, {}, "bcd", named=False)
+    save(tmp_path, {}, "bcd")
 
 
-def test_an_input_is_kept_under_any_of_its_names(tmp_path):
-    path = Writer(JOB).save_into(tmp_path, "t.csv", b"input")
+def test_a_mark_removes_nothing_outside_its_folder(tmp_path):
+    (tmp_path / "mine").write_bytes(b"mine")
+    mark = Mark("study", files={"../mine": digest(b"mine")})
+    write(tmp_path / "site" / "index.html", marked(b"", mark))
+    save(tmp_path / "site", {})
+    assert (tmp_path / "mine").exists()
+
+
+def test_an_empty_file_gives_way_and_an_input_never_does(tmp_path):
+    (path := tmp_path / "t.csv").touch()
+    Writer().check(path, lambda path: "is not ours")
     (tmp_path / "link.csv").hardlink_to(path)
     with pytest.raises(InitiativeError, match="an input"):
-        Writer(JOB, [path]).save(tmp_path / "link.csv", "unused", b"new")
+        Writer([path], force=True).check(tmp_path / "link.csv", lambda path: None)
 
 
 def test_a_trailing_slash_means_a_folder(tmp_path):
-    out = f"{tmp_path}/reports-2026.03/"
-    assert Writer(JOB).save(out, "a.html", b"a") == tmp_path / "reports-2026.03" / "a.html"
+    assert Writer().named(f"{tmp_path}/a.csv/", [".csv"]) is None
+    (tmp_path / "a.csv").touch()
     with pytest.raises(InitiativeError, match="not a folder"):
-        Writer(JOB).check(f"{out}a.html/")
+        Writer().named(f"{tmp_path}/a.csv/", [".csv"])
 
 
-def test_a_damaged_ledger_costs_a_name_and_never_a_file(tmp_path):
-    Writer(JOB).save_into(tmp_path, "a.html", b"first")
-    (data_folder() / LEDGER).write_bytes(b"not a database" * 100)
-    for content in (b"second", b"third"):
-        Writer(JOB).save_into(tmp_path, "a.html", content)
-    assert held(tmp_path) == {"a.html": b"first", "a-2.html": b"third"}
-    assert Writer(JOB).save_into(tmp_path, "a.html", b"first").name == "a.html"
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+@pytest.mark.parametrize("mode", [0o600, 0o666])
+def test_a_file_keeps_its_mode_and_its_links(tmp_path, mode):
+    (path := tmp_path / "t.csv").touch()
+    path.chmod(mode)
+    (tmp_path / "link.csv").symlink_to(path)
+    write(tmp_path / "link.csv", b"new")
+    assert (path.read_bytes(), stat.S_IMODE(path.stat().st_mode)) == (b"new", mode)
 
 
-def test_the_ledger_of_version_1_is_read(tmp_path):
-    data_folder().mkdir(exist_ok=True)
-    shutil.copy(ROOT / "tests" / "stored" / "outputs-1.sqlite", data_folder())
-    (tmp_path / "a.html").write_bytes(b"first")
-    assert Writer(JOB).save_into(tmp_path, "a.html", b"second").name == "a.html"
+def test_a_full_disk_names_the_path_and_keeps_the_old_file(tmp_path):
+    write(path := tmp_path / "t.csv", b"old")
+    with pytest.raises(OSError, match=r"No space left.*t\.csv"), writing(path) as file:
+        file.write(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert held(tmp_path) == {"t.csv": b"old"}

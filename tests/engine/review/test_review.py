@@ -178,9 +178,13 @@ def test_a_second_review_reads_only_what_changed_and_a_bad_cache_costs_only_time
 def test_it_replaces_only_its_own_page(club, tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / "index.html").write_text("mine")
-    pages = [review(club, "--player", name)["page"] for name in ("Ada", "Ada", "Bo")]
-    assert [page[4:] for page in pages] == ["index-2.html", "index-2.html", "index-3.html"]
-    assert (tmp_path / "out" / "index.html").read_text() == "mine"
+    with pytest.raises(InitiativeError, match=r"index\.html is not marked .* --force"):
+        review(club, "--player", "Ada")
+    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["mine"]
+    review(club, "--player", "Ada", "--force")
+    review(club, "--player", "Ada")
+    with pytest.raises(InitiativeError, match="other matches"):
+        review(club, "--player", "Bo")
 
 
 @pytest.fixture

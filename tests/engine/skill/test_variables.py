@@ -13,6 +13,8 @@ from support import DATA, needs_data, run
 from initiative.adapters.events import Capability, Category, Kind, MatchInfo, Player
 from initiative.adapters.rows import Row, batch_of
 from initiative.adapters.sources import find_recordings, one_recording
+from initiative.engine.reports.folder import Folder
+from initiative.engine.reports.output import Writer
 from initiative.engine.skill.profile import read_profile
 from initiative.engine.skill.state import SkillState
 from initiative.engine.skill.variables import VARIABLES
@@ -213,4 +215,5 @@ def test_ladder_replays_are_within_a_factor_of_two_of_the_table(tmp_path):
     for label, _, _, ratio, _, _, trend, ours in skill_ladder.comparison(table, ladder.table):
         assert 0.5 < ratio < 2 or label.startswith("Complex")  # too rare for 50 replays
         assert trend * ours > 0 or abs(trend) < 0.3
-    assert skill_ladder.write_page(tmp_path, table, ladder).stat().st_size
+    folder = Folder(tmp_path, "ladder study", Writer())
+    assert skill_ladder.write_page(folder, table, ladder).stat().st_size

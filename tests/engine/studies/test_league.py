@@ -94,15 +94,13 @@ def test_a_variable_matters_when_its_median_beats_the_controls_95th_percentile()
 
 def test_the_command_writes_the_page_and_finds_the_planted_variable(tmp_path):
     (tmp_path / "table.csv").write_text(invented(40))
-    (out := tmp_path / "site").mkdir()
-    (out / "index.html").write_text("mine")
+    out = tmp_path / "site"
     done = run("study", "skill", tmp_path / "table.csv", "--out", out, "--runs", 3, "--trees", 50)
     assert done.returncode == 0, done.stderr
     with (out / "accuracy.csv").open(encoding="utf-8") as file:
         assert [row["Most important"] for row in csv.DictReader(file)] == ["APM"] * 5
     assert len((out / "runs.csv").read_text().splitlines()) == 16
-    assert 'src="ranks.png"' in (out / "index-2.html").read_text(encoding="utf-8")
-    assert (out / "index.html").read_text() == "mine" and "index-2.html" in done.stdout
+    assert 'src="ranks.png"' in (out / "index.html").read_text(encoding="utf-8")
     assert (out / "ranks.png").read_bytes().startswith(b"\x89PNG")
 
 
