@@ -45,7 +45,9 @@ class _Summary(msgspec.Struct):
 def render(kind: str, recording: Recording, match: Match) -> Rendered:
     """One recording's file. For a page, a ``SkillListener`` must have followed the match."""
     if kind == "json":
-        content = msgspec.json.encode(summarise(match)) + b"\n"
+        file = recording.label.encode(errors="replace").decode()
+        summary = {"file": file, **msgspec.structs.asdict(summarise(match))}
+        content = msgspec.json.encode(summary) + b"\n"
         return Rendered(content, _summary_mark(content), None)
     mark = _mark(Coverage.of(match))
     if kind == "html":

@@ -15,7 +15,7 @@ from ....models.forest import Floats32
 from ....models.measures import SEGMENTS
 from ....models.model import Floats
 from ...features.tally import WINDOW_MS, WINDOWS
-from ...training.workers import Workers
+from ...recordings.pool import Workers
 from .games import (
     MIN_GAMES,
     PUBLISHED,

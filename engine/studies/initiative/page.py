@@ -8,11 +8,11 @@ import numpy as np
 from ....models.intervals import mean, means
 from ....models.measures import SEGMENTS
 from ...features.table import read_table
+from ...recordings.pool import Workers
 from ...reports.document import Cell, Document, Shown
 from ...reports.folder import Folder
 from ...training.corpus import DUPLICATE, UNREADABLE, Corpus, read_corpus
 from ...training.validation import course_of
-from ...training.workers import Workers
 from . import figures, plots
 from .claims import claims, trend_tests
 from .forests import (

@@ -134,6 +134,7 @@ def test_the_curve_as_a_picture_and_the_summary_as_json(tmp_path):
     summary = json.loads(printed)
     assert summary == json.loads((tmp_path / "s.json").read_bytes())
     assert (summary["winner"], summary["pregame"]["win"][0]) == (0, 0.65)
+    assert summary["file"] == "rec.jsonl"
 
 
 def test_the_users_own_running_match_is_withheld(tmp_path):

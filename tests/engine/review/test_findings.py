@@ -14,7 +14,7 @@ from initiative.engine.players.pregame import known_pregame
 from initiative.engine.review import figures
 from initiative.engine.review.digest import Digest, Play
 from initiative.engine.review.findings import findings
-from initiative.engine.review.people import People
+from initiative.engine.review.people import Cast
 from initiative.engine.review.season import Game, Season
 
 MAPS = ("Lakes", "Hills", "Dunes", "Isles", "Woods")
@@ -47,7 +47,7 @@ def game(day, dice, chance=lambda **_: 0.5, rival_rating=lambda **_: 1000, late_
 
 
 def season(games):
-    return Season([People([games[0].digest]).named("Ada")], games, [])
+    return Season([Cast([games[0].digest]).named("Ada")], games, [])
 
 
 def played(seed, count=200, **options):

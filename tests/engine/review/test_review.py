@@ -25,7 +25,6 @@ from initiative.engine.review import digest
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path / "cache")
-    monkeypatch.setattr("initiative.engine.recordings.pool._cores", lambda: 1)
     monkeypatch.chdir(tmp_path)
     return tmp_path / "cache" / "reviews.sqlite"
 
@@ -107,7 +106,7 @@ def test_with_no_arguments_it_reviews_the_recorder_of_the_games_folder(club, tmp
 
 def test_the_tables_hold_the_hand_worked_values(club):
     games = review(club, "--player", "Ada")["games"]
-    assert [game["expected_by"] for game in games] == ["recording", "recording", "book", None]
+    assert [game["expected_by"] for game in games] == ["recording", "recording", "book", "book"]
     assert [game["expected"] for game in games[:2]] == [0.9091, 0.5]
     assert (games[0]["rating"], games[0]["opponent_rating"]) == (1400, 1000)
     (timing,) = rows("timings")
