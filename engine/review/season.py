@@ -1,7 +1,8 @@
 """One player's finished games, each counted once and seen from their side."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -10,6 +11,7 @@ from statistics import fmean, median
 from typing import Literal, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...adapters.events import MatchInfo, Player
 from ...adapters.sources import Recording
@@ -38,7 +40,7 @@ class Game:
     opponent_label: str = ""  # by the opponents' latest names, so the same in all their games
     pregame: Pregame | None = None
 
-    @property
+    @cached_property
     def info(self) -> MatchInfo:
         return self.digest.entry.info
 
@@ -221,8 +223,17 @@ def _games_of(
             left_out.append(LeftOut(str(recording), "no result"))
         else:
             games[info.id] = Game(recording, digest, own)
+    _name_maps_alike(games.values())
     rivals = {id_: [people.of(g.info, p) for p in g.opponents] for id_, g in games.items()}
     label = labels({person for team in rivals.values() for person in team})
     for id_, game in games.items():
         game.opponent_label = ", ".join(sorted(label[person] for person in rivals[id_]))
     return sorted(games.values(), key=lambda game: (game.digest.date, game.info.id))
+
+
+def _name_maps_alike(games: Collection[Game]) -> None:
+    """A map whose title was translated in some recordings goes by its commonest title."""
+    counts = Counter((game.info.map_id, game.info.map) for game in games if game.info.map_id)
+    titles = dict(sorted(counts, key=lambda pair: (counts[pair], pair)))  # the last one stays
+    for game in games:
+        game.info = replace(game.info, map=titles.get(game.info.map_id, game.info.map))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import needs_data, recording
+from support import DATA, needs_data, recording, run
 
 from initiative.adapters.events import Capability, Kind
 from initiative.adapters.games import decode_whole
@@ -68,3 +68,13 @@ def test_a_map_has_one_id_in_every_language_and_revision():
     titles = ["Akropol ER", "Acropolis LE", "Ptak Gromu ER", "Thunderbird LE"]
     assert [info.map for info in infos] == titles
     assert infos[0].map_id == infos[1].map_id != infos[2].map_id == infos[3].map_id
+
+
+def test_a_review_has_one_row_for_a_map_in_two_languages(tmp_path):
+    names = ("8bc299d4f52a1c2a", "20323bcc1d85c6ee", "5bc340036c431b9e")
+    files = [DATA / f"sc2/ladder/{name}.SC2Replay" for name in names]
+    done = run("review", *files, "--out", tmp_path)
+    assert done.returncode == 0, done.stderr
+    page = (tmp_path / "by-map.csv").read_text("utf-8")
+    assert "Thunderbird LE" in page
+    assert "Ptak Gromu" not in page
