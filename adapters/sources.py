@@ -19,7 +19,7 @@ from itertools import count
 from pathlib import Path, PurePath, PurePosixPath
 from typing import BinaryIO, cast
 
-from isal import isal_zlib
+import deflate
 
 from ..errors import RecordingError
 from .games import SUFFIXES, UNPACK
@@ -45,7 +45,7 @@ _IN_MEMORY = Path("recording")
 # zipfile believes the offsets, names and flags that it finds, so damage shows in all these ways.
 _ZIP_ERRORS = (
     zipfile.BadZipFile,
-    cast(type[Exception], isal_zlib.error),  # its stub declares an instance
+    deflate.DeflateError,
     struct.error,
     EOFError,
     RuntimeError,
@@ -98,7 +98,7 @@ class Recording:
             with _reading_a_zip():
                 return self._listed().file_size, self._listed().CRC
         if self.content is not None:
-            return len(self.content), isal_zlib.crc32(self.content)
+            return len(self.content), deflate.crc32(self.content)
         status = self.path.stat()
         return status.st_size, status.st_mtime_ns
 
@@ -325,8 +325,8 @@ def _unzip(file: BinaryIO, entry: zipfile.ZipInfo) -> bytes:
     file.seek(sum(_LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))), os.SEEK_CUR)
     content = file.read(_allowed(entry.compress_size))
     if entry.compress_type == zipfile.ZIP_DEFLATED:
-        content = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS).decompress(content, size + 1)
-    if len(content) != size or isal_zlib.crc32(content) != entry.CRC:
+        content = bytes(deflate.deflate_decompress(content, size + 1))
+    if len(content) != size or deflate.crc32(content) != entry.CRC:
         raise zipfile.BadZipFile("the recording does not match its checksum")
     if content.startswith(_ZIP_STARTS):
         raise RecordingError("a zip inside a zip; unpack the outer one first")

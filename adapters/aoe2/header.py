@@ -3,13 +3,13 @@
 import hashlib
 import re
 import struct
+import zlib
 from contextlib import suppress
 from statistics import fmean
 from typing import NamedTuple, cast
 
 import deflate
 import numpy as np
-from isal import isal_zlib
 
 from ...errors import DamagedRecording, RecordingError, UnreadableBuild
 from ..events import MAX_PLAYERS, Capability, MatchInfo, Player
@@ -18,7 +18,6 @@ from .landmarks import Objects
 from .layouts import Generation
 from .lobby import read_lobby
 from .settings import PLAUSIBLE_DATES, Settings, Slot, readable
-from .streams import IsalError
 from .world import Missing, Stock, World, read_world
 
 # The largest real header seen has 1.6 MB, which inflate to 17 MB.
@@ -94,13 +93,16 @@ def read_header(deflated: bytes | bytearray) -> Header:
 
 def is_age_of_kings(start: bytes) -> bool:
     """Its files have no word for the next chapter, so that their header starts at byte 4."""
-    with suppress(IsalError):
-        return bool(_SIGNATURE.match(isal_zlib.decompressobj(-15).decompress(start[4:], 8)))
+    with suppress(zlib.error):
+        return bool(_SIGNATURE.match(zlib.decompressobj(-15).decompress(start[4:], 8)))
     return False
 
 
 def _inflate(deflated: bytes | bytearray) -> bytes:
-    """With libdeflate, the quickest, which must be given the room and cannot say why it failed."""
+    """With libdeflate, which must be given the room and cannot say why it failed.
+
+    It cannot stop early either, but ISA-L, which can, takes longer for the four fifths that we use.
+    """
     try:
         header = cast(bytes, deflate.deflate_decompress(deflated, _USUAL_ROOM))  # never changed
     except deflate.DeflateError:
@@ -111,10 +113,10 @@ def _inflate(deflated: bytes | bytearray) -> bytes:
 
 
 def _inflate_unusual(deflated: bytes | bytearray) -> bytes:
-    inflater = isal_zlib.decompressobj(-15)
+    inflater = zlib.decompressobj(-15)
     try:
         header = inflater.decompress(deflated, MAX_INFLATED_BYTES + 1)
-    except IsalError:
+    except zlib.error:
         raise DamagedRecording("not a recording, or one with a damaged header") from None
     if _SIGNATURE.match(header) and len(header) > MAX_INFLATED_BYTES:
         raise RecordingError(f"the header inflates past the limit of {MAX_INFLATED_BYTES >> 20} MB")

@@ -1,10 +1,6 @@
 """Finds the end of deflate streams whose length the file does not state, or not yet."""
 
-from typing import cast
-
-from isal import isal_zlib
-
-IsalError = cast(type[Exception], isal_zlib.error)  # its stub declares an instance
+import zlib
 
 # Over one file. A chapter is a saved game, about as large as the header, and few files have any.
 MAX_STREAMS = 1000
@@ -17,7 +13,7 @@ class StreamSkipper:
     """Steps through one stream after another, and keeps nothing of what they hold."""
 
     def __init__(self) -> None:
-        self._inflater = isal_zlib.decompressobj(-15)
+        self._inflater = zlib.decompressobj(-15)
         self._streams = self._inflated = 0
 
     def step(self, data: bytes, at: int) -> tuple[int, bool]:
@@ -28,12 +24,12 @@ class StreamSkipper:
         piece = data[at : at + _PIECE]
         try:
             self._inflated += len(self._inflater.decompress(piece))
-        except IsalError as error:
+        except zlib.error as error:
             raise ValueError from error
         if self._inflated > MAX_STREAM_BYTES or self._streams >= MAX_STREAMS:
             raise ValueError
         end, ended = at + len(piece) - len(self._inflater.unused_data), self._inflater.eof
         if ended:
-            self._inflater = isal_zlib.decompressobj(-15)
+            self._inflater = zlib.decompressobj(-15)
             self._streams += 1
         return end, ended
