@@ -57,7 +57,8 @@ class Why(msgspec.Struct, gc=False):
     economy: float
     army: float
     technology: float
-    players: float = 0.0  # what is left of the pre-game chance
+    fights: float = 0.0  # from losses
+    players: float = 0.0  # what is left of the pre-game chance, and a team's resignations
 
 
 class Prediction(Message, tag="prediction"):

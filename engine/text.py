@@ -14,6 +14,7 @@ CAUSES = {
     "economy": "Economy",
     "army": "Army",
     "technology": "Technology",
+    "fights": "Fights",
     "players": "Players",
 }
 

@@ -7,13 +7,15 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-GROUPS = ("initiative", "economy", "army", "technology")
+GROUPS = ("initiative", "economy", "army", "technology", "fights")  # of a model's inputs
+CAUSES = (*GROUPS, "players")  # of a lead
 MAX_FEATURES, MAX_FORESTS, MAX_TREES = 159, 64, 512
 MAX_LEAD = 0.49  # a match is never over before it is over
 FAR = 1.5  # an input this many times its bound is named in the caveats
 
 # Models are fitted on duels, which end with a resignation. For teams, this column is side 0's lead
-# in the share of its players who are still there, and the scorer gives it a fixed weight.
+# in the share of its players who are still there, and the scorer gives it a fixed weight under
+# the cause "players".
 REMAINING = "players_remaining"
 
 Floats = NDArray[np.float64]
@@ -26,7 +28,7 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     game: str | None  # None: any game
     needs: tuple[str, ...]  # capabilities of a recording
     features: tuple[str, ...]
-    groups: tuple[str, ...]  # of each feature; one of GROUPS
+    groups: tuple[str, ...]  # of each feature when it was fitted; one of GROUPS
     feature_version: int  # changes when a name keeps its spelling but not its meaning
     window_ms: int
     blend_ms: int  # how long each forest takes to replace the one before

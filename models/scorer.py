@@ -1,8 +1,8 @@
 """Feature rows -> explained win probabilities, for serving and evaluation alike.
 
 A row's log-odds are the linear prior's, of inputs held within their bounds, plus those of the
-window's forest. They are kept by feature group, smoothed over game time, and only then turned into
-a probability and its parts. Every step is an odd function of the row, so swapping the sides negates
+window's forest. They are kept by cause, smoothed over game time, and only then turned into a
+probability and its shares. Every step is an odd function of the row, so swapping the sides negates
 the lead exactly.
 """
 
@@ -16,15 +16,25 @@ from numpy.typing import NDArray
 
 from ..kernel import inner, kernel
 from .forest import PRIOR, SQUARE, TALLY, VALUE, Floats32, follow, tables
-from .model import FAR, GROUPS, MAX_FEATURES, MAX_FORESTS, MAX_LEAD, REMAINING, Floats, Model
+from .model import (
+    CAUSES,
+    FAR,
+    GROUPS,
+    MAX_FEATURES,
+    MAX_FORESTS,
+    MAX_LEAD,
+    REMAINING,
+    Floats,
+    Model,
+)
+from .shares import SPACE, split_lead
 
-# Columns of a score: side 0's probability above one half, its parts by group, the trees' spread.
-LEAD, WHY, SPREAD, SCORE_WIDTH = 0, 1, 1 + len(GROUPS), 2 + len(GROUPS)
+# Columns of a score: side 0's probability above one half, its shares by cause, the trees' spread.
+LEAD, WHY, SPREAD, SCORE_WIDTH = 0, 1, 1 + len(CAUSES), 2 + len(CAUSES)
 
-_REMAINING_WEIGHT, _REMAINING_GROUP = 8.0, GROUPS.index("army")  # one of four gone: 88% to 12%
-_GROUPS = len(GROUPS)
+_REMAINING_WEIGHT = 8.0  # one of four gone: 88% to 12%
+_GROUPS, _PLAYERS, _SPREAD = len(GROUPS), CAUSES.index("players"), len(CAUSES)
 _LONGEST_STEP_MS = 3000.0  # or the first click after a lull would carry the whole curve
-_MAX_LOG_ODDS = 2 * math.atanh(2 * MAX_LEAD)
 _STATE = np.dtype(
     [
         ("features", "i8"),
@@ -41,15 +51,17 @@ _STATE = np.dtype(
         ("window_ms", "f8"),
         ("blend_ms", "f8"),
         ("smoothing_ms", "f8"),
+        ("team_factor", "f8"),
         # What carries over from row to row.
         ("last_ms", "f8"),
-        ("smoothed", "f8", (_GROUPS + 1,)),  # log-odds by group, then the spread
+        ("smoothed", "f8", (_SPREAD + 1,)),  # log-odds by cause, then the spread
+        ("score", "f8", (SCORE_WIDTH,)),
         ("far_ms", "i8", (_GROUPS,)),  # when an input was first far outside its bound, or 0
-        ("far_feature", "i8", (_GROUPS,)),
         ("tallies", TALLY, (2,)),  # for the even and the odd windows' forests
         # Scratch space.
         ("inputs", "f4", (MAX_FEATURES + 1,)),
-        ("raw", "f8", (_GROUPS + 1,)),
+        ("raw", "f8", (_SPREAD + 1,)),
+        ("sets", SPACE),
         ("prior_parts", "f8", (_GROUPS,)),
     ],
     align=True,
@@ -59,15 +71,28 @@ _STATE = np.dtype(
 class Scorer:
     """Scores one match's rows in order of game time."""
 
-    def __init__(self, model: Model, columns: Sequence[str], start_ms: int = 0) -> None:
-        """``columns`` names what the rows hold. Column 0 is the game time in milliseconds."""
-        states, self.nodes, self.leaves = _prepare(model, tuple(columns))
-        self.states, self._features = states.view(np.uint8).copy().view(_STATE), model.card.features
-        self.states["last_ms"] = start_ms
+    def __init__(
+        self,
+        model: Model,
+        columns: Sequence[str],
+        start_ms: int = 0,
+        groups: tuple[str, ...] = (),
+        side_size: float = 1,
+    ) -> None:
+        """``columns`` names what the rows hold. Column 0 is the game time in milliseconds.
+
+        ``groups`` replace those of the model's card. A team's inputs are means over ``side_size``
+        players, and so are surer than one player's by the square root of that.
+        """
+        states, self.nodes, self.leaves = _prepare(
+            model, tuple(columns), groups or model.card.groups
+        )
+        self.states = states.view(np.uint8).copy().view(_STATE)
+        self.states["last_ms"], self.states["team_factor"] = start_ms, math.sqrt(side_size)
 
     def continue_from(self, other: "Scorer") -> None:
         """Glide on from where another model left the curve."""
-        for field in ("last_ms", "smoothed"):
+        for field in ("last_ms", "smoothed", "score"):
             self.states[field] = other.states[field]
 
     def score(self, rows: Floats32) -> Floats:
@@ -77,23 +102,16 @@ class Scorer:
         score_rows(self.states, self.nodes, self.leaves, rows, len(rows), scores, 0)
         return scores
 
-    def caveats(self) -> list[tuple[int, str]]:
-        """Each group's first input that was far outside its bound: since when, and a sentence."""
-        state = self.states[0]
-        found = zip(state["far_ms"].tolist(), GROUPS, state["far_feature"].tolist(), strict=True)
-        return [
-            (
-                since_ms,
-                f"An input ({group}: {self._features[feature]}) is far outside what the model "
-                "was fitted on, so its effect is limited.",
-            )
-            for since_ms, group, feature in sorted(found)
-            if since_ms
-        ]
+    def far_out(self) -> list[tuple[int, str]]:
+        """The groups with an input that was far outside its bound, each after the time of that."""
+        found = zip(self.states[0]["far_ms"].tolist(), GROUPS, strict=True)
+        return sorted((since_ms, group) for since_ms, group in found if since_ms)
 
 
 @lru_cache(maxsize=16)
-def _prepare(model: Model, columns: tuple[str, ...]) -> tuple[NDArray[Any], NDArray[Any], Floats32]:
+def _prepare(
+    model: Model, columns: tuple[str, ...], group_names: tuple[str, ...]
+) -> tuple[NDArray[Any], NDArray[Any], Floats32]:
     """The state before the first row, and the forests' tables; built once for all matches."""
     card, count = model.card, len(model.card.features)
     states = np.zeros(1, _STATE)
@@ -101,7 +119,7 @@ def _prepare(model: Model, columns: tuple[str, ...]) -> tuple[NDArray[Any], NDAr
     state["features"] = count
     state["column"][:count] = [columns.index(name) for name in card.features]
     state["remaining_column"] = columns.index(REMAINING) if REMAINING in columns else 0
-    groups = np.array([GROUPS.index(group) for group in card.groups])
+    groups = np.array([GROUPS.index(group) for group in group_names])
     terms = np.flatnonzero(model.prior.any(0) | (model.correction != 0))
     terms = terms[np.argsort(groups[terms], kind="stable")]
     state["group_ends"] = np.searchsorted(groups[terms], range(_GROUPS + 1))
@@ -135,10 +153,13 @@ def score_rows(
                 state["inputs"][feature] = row[state["column"][feature]]
             noted |= _apply_prior(state, game_ms, nodes.shape[0])
             _apply_forests(state, nodes, leaves, game_ms)
-            if state["remaining_column"]:
-                state["raw"][_REMAINING_GROUP] += _REMAINING_WEIGHT * row[state["remaining_column"]]
+            _apply_teams(state, row)
             _smooth(state, game_ms)
-        _explain(state, scores, first + index)
+            score = state["score"]
+            score[LEAD] = split_lead(state["sets"], state["smoothed"], score[WHY:])
+            score[SPREAD] = state["smoothed"][_SPREAD]
+        for column in range(SCORE_WIDTH):
+            scores[first + index, column] = state["score"][column]
     return noted
 
 
@@ -154,7 +175,6 @@ def _apply_prior(state: Any, game_ms: float, forests: int) -> bool:
             if abs(value) > bound:
                 if abs(value) > FAR * bound and not state["far_ms"][group]:
                     state["far_ms"][group], noted = game_ms, True
-                    state["far_feature"][group] = state["term"][term]
                 value = bound if value > 0 else -bound
             before += value * prior[edge, term]
             after += value * prior[edge + 1, term]
@@ -171,7 +191,7 @@ def _apply_forests(state: Any, nodes: NDArray[Any], leaves: Floats32, game_ms: f
     """The forest of this window, fading in over the one before. Nothing precedes the first."""
     latest = min(int(game_ms / state["window_ms"]), nodes.shape[0] - 1)
     share = min((game_ms - latest * state["window_ms"]) / state["blend_ms"], 1.0)
-    state["raw"][_GROUPS] = 0
+    state["raw"][_SPREAD] = 0
     for forest in range(latest - (share < 1 and latest > 0), latest + 1):
         tally = state["tallies"][forest & 1]
         follow(tally, nodes, leaves, forest, state["inputs"], state["features"] + 1)
@@ -197,27 +217,20 @@ def _add_vote(state: Any, sums: Floats, share: float) -> None:
             state["raw"][group] += scale * (sums[group] + inherited * abs(parts[group]) / bulk)
         elif not bulk:
             state["raw"][group] += scale * sums[group]
-    state["raw"][_GROUPS] += share * math.sqrt(max(sums[SQUARE] - lead * lead, 0.0))
+    state["raw"][_SPREAD] += share * math.sqrt(max(sums[SQUARE] - lead * lead, 0.0))
+
+
+@inner
+def _apply_teams(state: Any, row: Floats32) -> None:
+    for group in range(_GROUPS):
+        state["raw"][group] *= state["team_factor"]
+    if state["remaining_column"]:
+        state["raw"][_PLAYERS] = _REMAINING_WEIGHT * row[state["remaining_column"]]
 
 
 @inner
 def _smooth(state: Any, game_ms: float) -> None:
     elapsed, state["last_ms"] = min(game_ms - state["last_ms"], _LONGEST_STEP_MS), game_ms
     step = elapsed / (elapsed + state["smoothing_ms"])
-    for lane in range(_GROUPS + 1):
+    for lane in range(_SPREAD + 1):
         state["smoothed"][lane] += step * (state["raw"][lane] - state["smoothed"][lane])
-
-
-@inner
-def _explain(state: Any, scores: Floats, at: int) -> None:
-    smoothed, log_odds = state["smoothed"], 0.0
-    for group in range(_GROUPS):
-        log_odds += smoothed[group]
-    size = abs(log_odds)
-    per_log_odds = 0.25  # the slope of the logistic curve at even odds
-    if size > 1e-6:
-        per_log_odds = (1 / (1 + math.exp(-min(size, _MAX_LOG_ODDS))) - 0.5) / size
-    scores[at, LEAD] = log_odds * per_log_odds
-    for group in range(_GROUPS):
-        scores[at, WHY + group] = smoothed[group] * per_log_odds
-    scores[at, SPREAD] = smoothed[_GROUPS]

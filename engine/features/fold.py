@@ -34,6 +34,7 @@ _STATE = np.dtype(
     [
         ("row", "f4", (ROW_WIDTH,)),
         ("has_history", "?"),
+        ("depth", "f8"),  # of the latest event; negative unless it is an action with coordinates
         ("sides", sides.STATE),
         ("attention", attention.STATE),
         ("pressure", pressure.STATE),
@@ -56,6 +57,8 @@ RECORD = np.dtype(
         ("side", "i1"),  # NO_SIDE for a snapshot
         ("player", "i1"),
         ("kind", "u1"),
+        ("forward", "?"),
+        ("hostile", "?"),  # an attack, or any command on something of the opponent's
     ],
     align=True,
 )
@@ -163,6 +166,7 @@ def _absorb(state: Record, event: Record, subjects: NDArray[np.int32]) -> bool:
     """Update every group, and tell whether the event gets a row."""
     kind, side = event["kind"], state["sides"]["of"][event["player"]]
     _advance(state, wide(event["game_ms"]))
+    state["depth"] = -1.0
     if kind == Kind.GAUGE:
         gauges.update(state, event)
     elif kind == Kind.SNAPSHOT:
@@ -170,12 +174,11 @@ def _absorb(state: Record, event: Record, subjects: NDArray[np.int32]) -> bool:
     elif side != sides.NO_SIDE:
         production.update(state, event, subjects, side)
         if kind <= Kind.OTHER:
-            depth = -1.0
             if not math.isnan(event["x"]):
                 sides.locate(state["sides"], event)
-                depth = sides.depth(state["sides"], side, event)
-                attention.update(state, event, subjects, side, depth)
-            pressure.update(state, event, side, depth)
+                state["depth"] = sides.depth(state["sides"], side, event)
+                attention.update(state, event, subjects, side, state["depth"])
+            pressure.update(state, event, side, state["depth"])
     # A restored game has nothing to go on before its first snapshot.
     return kind <= Kind.SNAPSHOT and (state["has_history"] or state["gauges"]["snapshots"] > 0)
 
@@ -205,4 +208,7 @@ def _read(state: Record, event: Record, out: NDArray[np.float32], record: Record
     record["initiative"] = state["attention"]["initiative"]
     record["x"], record["y"], record["player"] = event["x"], event["y"], event["player"]
     record["side"] = state["sides"]["of"][event["player"]]
-    record["kind"] = event["kind"]
+    record["kind"], record["forward"] = event["kind"], state["depth"] >= 0.5
+    owner = event["target_owner"]
+    strikes = owner > 0 and state["sides"]["of"][owner] == 1 - record["side"]
+    record["hostile"] = strikes or event["kind"] == Kind.ATTACK

@@ -3,8 +3,9 @@
 A lead is relative, so 20 against 10 reads much like 200 against 100. A margin has so high a floor
 that it follows the plain difference instead.
 
-The army's gauges also move with animals hunted and workers made, in a game whose adapter has to
-estimate them. So their columns stay at zero until some player has more than a starting scout.
+The gauges of army and fights also move with animals hunted and workers made, in a game whose
+adapter has to estimate them. So their columns stay at zero until some player has more than a
+starting scout.
 """
 
 from collections.abc import Sequence
@@ -22,7 +23,7 @@ STATE = np.dtype(
         ("count", "i8"),
         ("floor", "f8", (MAX_GAUGES,)),
         ("has_trend", "u1", (MAX_GAUGES,)),
-        ("is_army", "u1", (MAX_GAUGES,)),
+        ("needs_army", "u1", (MAX_GAUGES,)),
         ("soldiers", "i8"),  # the gauge that counts them while there is no army yet, or -1
         ("snapshots", "i8"),
         ("read_ms", "i8"),
@@ -34,6 +35,7 @@ STATE = np.dtype(
 )
 WIDTH = 3 * MAX_GAUGES
 _MARGIN_FLOORS = 20
+_LOSSES = ("losses", "workers_lost")  # older JSON Lines files put these under army and economy
 
 
 def columns(gauges: Sequence[Gauge]) -> list[Column]:
@@ -42,13 +44,13 @@ def columns(gauges: Sequence[Gauge]) -> list[Column]:
         frozenset({Capability.SNAPSHOTS, Capability.HISTORY}),
     )
     found = []
-    for gauge in gauges:
+    for gauge in _scored(gauges):
         own = past if gauge.cumulative else now
         kinds = {"gauge": own} | ({"margin": own, "trend": past} if gauge.trend else {})
         found += (
             Column(
                 f"{kind}_{gauge.name}",
-                gauge.group,
+                "fights" if gauge.shows in _LOSSES else gauge.group,
                 gauge.sign,
                 needs,
                 linear=gauge.sign != 0,
@@ -59,11 +61,18 @@ def columns(gauges: Sequence[Gauge]) -> list[Column]:
     return found
 
 
+def _scored(gauges: Sequence[Gauge]) -> list[Gauge]:
+    return [gauge for gauge in gauges if gauge.scored]
+
+
 def start(own: Record, gauges: Sequence[Gauge]) -> None:
+    gauges = _scored(gauges)
     own["count"] = len(gauges)
     own["floor"][: len(gauges)] = [gauge.floor for gauge in gauges]
     own["has_trend"][: len(gauges)] = [gauge.trend for gauge in gauges]
-    own["is_army"][: len(gauges)] = [gauge.group == "army" for gauge in gauges]
+    own["needs_army"][: len(gauges)] = [
+        gauge.group in ("army", "fights") and not gauge.unarmed for gauge in gauges
+    ]
     own["soldiers"] = next((at for at, gauge in enumerate(gauges) if gauge.shows == "army"), -1)
 
 
@@ -92,7 +101,7 @@ def read(state: Record, row: NDArray[np.float32], game_ms: int) -> None:
             mean = level[side, gauge] = total / sides["size"][side]
             usual[side, gauge] += step * (mean - usual[side, gauge])
             trend += (1 - 2 * side) * lead(mean, usual[side, gauge], floor)
-        if own["soldiers"] < 0 or not own["is_army"][gauge]:
+        if own["soldiers"] < 0 or not own["needs_army"][gauge]:
             row[column] = lead(level[0, gauge], level[1, gauge], floor)
             if own["has_trend"][gauge]:
                 row[column + 1] = lead(level[0, gauge], level[1, gauge], _MARGIN_FLOORS * floor)

@@ -24,7 +24,7 @@ COLUMNS = (
     Column("recent_army", "army", 1, _SIGNED),
     Column("recent_upgrades", "technology", 1),
     Column("age", "technology", 1),  # milestones reached, and the share done of an age under way
-    Column(REMAINING, "army", 1, frozenset(), fitted=False),  # the share that has not resigned
+    Column(REMAINING, "players", 1, frozenset(), fitted=False),  # the share that has not resigned
 )
 _BUSY, _UPGRADES, _BASES, _RESEARCH, _MILESTONES, _SPENDING, _ARMY, _MILITARY, _SUMS = range(9)
 _FLOORS = (250.0, 4.0, 3.0, 1000.0, 4.0, 600.0, 600.0, 600.0)

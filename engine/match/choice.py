@@ -1,4 +1,4 @@
-"""Which model scores a match."""
+"""Which model scores a match, and its scorer."""
 
 import logging
 from functools import cache, lru_cache
@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ...adapters.events import Capability, MatchInfo
+from ...adapters.events import Capability, Gauge, MatchInfo
 from ...errors import ModelError, UnsupportedMatch
 from ...models.file import SHIPPED, SUFFIX, load_model
 from ...models.model import Model
+from ...models.scorer import Scorer
 from ...storage import data_folder
-from ..features.fold import FEATURE_VERSION, column_names
+from ..features.fold import FEATURE_VERSION, column_names, columns
 from ..features.tally import WINDOW_MS
 
 # A game's models, best first, by the ending of their name and what they need of a recording.
@@ -33,6 +34,19 @@ def choose_model(
         if name in _shipped_names() and not misfit(model := _shipped(name), info, capabilities):
             return (_learned(name) if learned else None) or model
     raise UnsupportedMatch("a restored game without usable snapshots offers nothing to go on")
+
+
+def scorer_for(model: Model, info: MatchInfo) -> Scorer:
+    """The model must fit the match. Its inputs go under today's causes, however old it is."""
+    groups = _groups(model.card.features, info.gauges)
+    side_size = sum(player.side is not None for player in info.players) / 2
+    return Scorer(model, column_names(info.gauges), info.start_ms, groups, side_size)
+
+
+@lru_cache(maxsize=16)
+def _groups(features: tuple[str, ...], gauges: tuple[Gauge, ...]) -> tuple[str, ...]:
+    group_of = {column.name: column.group for column in columns(gauges)}
+    return tuple(group_of[name] for name in features)
 
 
 def learned_path(name: str) -> Path:

@@ -10,9 +10,10 @@ from ...adapters.events import Kind
 from ...adapters.games import SNIFF_BYTES, decoder_for, grows
 from ...errors import RecordingError
 from ...models.model import Model
-from ...models.scorer import SCORE_WIDTH, Scorer, score_rows
-from ..features.fold import RECORD, ROW_WIDTH, column_names, fold, new_state
+from ...models.scorer import SCORE_WIDTH, score_rows
+from ..features.fold import RECORD, ROW_WIDTH, fold, new_state
 from ..messages import Pregame, encode
+from .choice import scorer_for
 from .match import Match
 from .timeline import Timeline
 
@@ -83,7 +84,7 @@ def time_stages(chunks: list[bytes], model: Model) -> Iterator[tuple[int, int, i
     decoder = decoder_for(chunks[0])
     batch = decoder.feed(chunks[0])
     assert decoder.info
-    features, scorer = new_state(decoder.info), Scorer(model, column_names(decoder.info.gauges))
+    features, scorer = new_state(decoder.info), scorer_for(model, decoder.info)
     rows, records = np.empty((8, ROW_WIDTH), np.float32), np.empty(8, RECORD)
     scores = np.empty((8, SCORE_WIDTH))
     for chunk in chunks[1:]:

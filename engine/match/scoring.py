@@ -8,15 +8,17 @@ from ...adapters.events import EVENT, Batch, Capability, Kind, MatchInfo, Record
 from ...errors import ModelError
 from ...kernel import direct, kernel
 from ...models.model import Floats, Model
-from ...models.scorer import Scorer, score_rows
-from ..features.fold import ROW_WIDTH, Fold, column_names, fold
-from ..messages import MatchCard, PlayerCard, Side
-from .choice import choose_model, misfit
+from ...models.scorer import score_rows
+from ..features.fold import ROW_WIDTH, Fold, fold
+from ..messages import MatchCard
+from ..text import CAUSES
+from .choice import choose_model, misfit, scorer_for
 from .timeline import Timeline
-from .transcript import Transcript
+from .transcript import Transcript, sides_of
 
 _BLOCK_ROWS = 512
 _SNAPSHOTS_LOST = "The recording's snapshots look implausible, so only commands are scored."
+_FAR_OUT = "The gap in {} is far beyond any that the model was fitted on, so its effect is limited."
 _MOST_CAVEATS = 20  # a recording with damage throughout would otherwise add one without end
 
 
@@ -34,7 +36,7 @@ class Scoring(Fold):
         self.cards = [(-1, _card(info, self.model))]  # each with the time from which it holds
         self._decoder, self._info, self._timeline = decoder, info, timeline
         timeline.begin(decoder, info, self.states, self.log)
-        self._scorer = scorer = Scorer(self.model, column_names(info.gauges), info.start_ms)
+        self._scorer = scorer = scorer_for(self.model, info)
         self._rows = np.empty((_BLOCK_ROWS, ROW_WIDTH), np.float32)
         self._fold_and_score = direct(
             _fold_and_score, self.states, np.empty(0, EVENT), np.empty(0, np.int32), 0, 0,
@@ -52,8 +54,8 @@ class Scoring(Fold):
             scorer.states, scorer.nodes, scorer.leaves,
         )  # fmt: skip
         if noted:
-            for since_ms, caveat in scorer.caveats():
-                self._add_caveat(since_ms, caveat)
+            for since_ms, group in scorer.far_out():
+                self._add_caveat(since_ms, _FAR_OUT.format(CAUSES[group].lower()))
         return at, stopped
 
     def _act_on(self, event: Record) -> None:
@@ -65,7 +67,7 @@ class Scoring(Fold):
             self._add_caveat(game_ms, self._decoder.notes[event["item"]].text)
         elif event["kind"] == Kind.GAUGES_LOST and Capability.SNAPSHOTS in self.model.card.needs:
             before, self.model = self._scorer, choose_model(info, self.capabilities)
-            self._scorer = Scorer(self.model, column_names(info.gauges), info.start_ms)
+            self._scorer = scorer_for(self.model, info)
             self._scorer.continue_from(before)
             card = self.cards[-1][1]
             caveats = [*card.caveats, _SNAPSHOTS_LOST]
@@ -112,13 +114,7 @@ def _card(info: MatchInfo, model: Model) -> MatchCard:
         caveats.append("Restored game: nothing before the restore point is known.")
     if model.card.game is None:
         caveats.append("No model fits this recording better than one that reads initiative alone.")
-    sides = [Side([]), Side([])]
-    for p in info.players:
-        if p.side is not None:
-            sides[p.side].players.append(
-                PlayerCard(p.number, p.name, p.faction, p.colour, p.profile)
-            )
     return MatchCard(
-        info.id, info.game, info.map, model.card.name, caveats, sides, info.clock_rate,
+        info.id, info.game, info.map, model.card.name, caveats, sides_of(info), info.clock_rate,
         info.map_size, info.map_rotation, info.clock_scale, simulated=info.simulated,
     )  # fmt: skip

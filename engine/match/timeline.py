@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...adapters.events import MAX_GAME_MS, Capability, Decoder, MatchInfo, Records, Step
-from ...models.model import GROUPS, Floats
+from ...models.model import CAUSES, Floats
 from ...models.pregame import Blend
-from ...models.scorer import LEAD, SCORE_WIDTH, WHY
+from ...models.scorer import LEAD, SCORE_WIDTH, SPREAD, WHY
 from ..features.fold import RECORD
 from ..features.log import Log
 from ..messages import (
@@ -115,8 +115,9 @@ class Timeline:
     def why(self) -> dict[str, Floats]:
         """Each field of ``Why``, as an array."""
         scores = self.scores[: self.size]
-        parts = {group: scores[:, WHY + at].copy() for at, group in enumerate(GROUPS)}
-        return parts | {"players": self._on_air(slice(self.size)) - scores[:, LEAD]}
+        parts = {cause: scores[:, WHY + at].copy() for at, cause in enumerate(CAUSES)}
+        parts["players"] += self._on_air(slice(self.size)) - scores[:, LEAD]
+        return parts
 
     def count_until(self, game_ms: int) -> int:
         return bisect_right(self.record_room["game_ms"], game_ms, 0, self.size)
@@ -126,12 +127,12 @@ class Timeline:
         if not 0 <= seq < self.size:
             seq = range(self.size)[seq]
         game_ms, window, initiative = _read_record(self._record_bytes, seq * _RECORD_BYTES)
-        lead, first, second, third, fourth, spread = _read_score(
+        lead, control, economy, army, technology, fights, gone, spread = _read_score(
             self._score_bytes, seq * _SCORE_BYTES
         )
         on_air = lead if alone or not self.blend else self.blend.one(lead, game_ms)
         win, position = (0.5 + on_air, 0.5 - on_air), (0.5 + lead, 0.5 - lead)
-        why = Why(first, second, third, fourth, on_air - lead)
+        why = Why(control, economy, army, technology, fights, gone + (on_air - lead))
         return Prediction(seq, game_ms, window, win, initiative, why, spread, position)
 
     def thinned(self, every_ms: int, count: int | None = None) -> np.ndarray:
@@ -283,8 +284,8 @@ class Timeline:
     def _reasons(self, since: int, until: int, side: int) -> tuple[str, str]:
         """The side's main cause between two predictions, and a sentence's template."""
         assert self._story
-        change = (self.scores[until] - self.scores[since])[WHY : WHY + len(GROUPS)]
-        cause = GROUPS[np.argmax(change * (1 - 2 * side))]
+        change = (self.scores[until] - self.scores[since])[WHY:SPREAD]
+        cause = CAUSES[np.argmax(change * (1 - 2 * side))]
         (since_ms, _, before), (until_ms, _, after) = (
             _read_record(self._record_bytes, seq * _RECORD_BYTES) for seq in (since, until)
         )

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from ...models.measures import Course, Trace, trace
 from ...models.model import Model
 from ...models.pregame import Blend
-from ...models.scorer import LEAD, SPREAD, Scorer
-from ..features.fold import column_names
+from ...models.scorer import LEAD, SPREAD
+from ..match.choice import scorer_for
 from ..messages import Pregame
 from ..players.ratings import Ratings, typed_pregame
 from .corpus import Entry, all_rows
@@ -114,7 +114,7 @@ def _traces(
 ) -> tuple[Trace, Trace]:
     """What goes on air, and the position."""
     start_ms, times = match.info.start_ms, rows[:, 0].astype(np.int64)
-    scores = Scorer(model, column_names(match.info.gauges), start_ms).score(rows)
+    scores = scorer_for(model, match.info).score(rows)
     rest = scores[:, SPREAD], course_of(match), model.card.window_ms
     position = trace(times, scores[:, LEAD], *rest)
     if not pregame:

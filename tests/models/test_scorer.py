@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import permutations
 
 import msgspec
 import numpy as np
@@ -12,13 +13,13 @@ from support import ROOT
 from initiative import Match, load_model
 from initiative.models.file import SHIPPED
 from initiative.models.forest import export
-from initiative.models.model import GROUPS, REMAINING, Card, Forests, Model
+from initiative.models.model import CAUSES, GROUPS, REMAINING, Card, Forests, Model
 from initiative.models.scorer import LEAD, SPREAD, WHY, Scorer
 
 MODEL = load_model(SHIPPED / "aoe2.model")
 NAMES = ["game_ms", *"abcdef"]
 CARD = Card(
-    name="test", game=None, needs=(), features=tuple("abcdef"), groups=GROUPS + GROUPS[:2],
+    name="test", game=None, needs=(), features=tuple("abcdef"), groups=GROUPS + GROUPS[:1],
     feature_version=1, window_ms=10**6, blend_ms=1, smoothing_ms=0,
 )  # fmt: skip
 ARMY = WHY + GROUPS.index("army")
@@ -85,8 +86,7 @@ def test_an_input_is_held_at_its_bound_and_named_once_it_is_far_out():
     rows[:, 2] = 0.4, 0.7, -0.8, 40, 0
     lead = scorer.score(timed(rows))[:, LEAD]
     assert lead + 0.5 == approx(expit([0.4, 0.5, -0.5, 0.5, 0]))
-    ((since_ms, text),) = scorer.caveats()
-    assert since_ms == 3 and "(army: c) is far outside" in text
+    assert scorer.far_out() == [(3, "army")]
 
 
 def test_a_model_of_format_1_has_bounds_too():
@@ -95,7 +95,7 @@ def test_a_model_of_format_1_has_bounds_too():
     def scored(size):
         scorer = Scorer(model, ["game_ms", *model.card.features])
         rows = np.array([[ms, 0, 0, size, 0] for ms in range(900_000, 999_000, 3000)])
-        return scorer.score(rows)[-1, LEAD], len(scorer.caveats())
+        return scorer.score(rows)[-1, LEAD], len(scorer.far_out())
 
     assert scored(0.1)[1] == 0 < scored(50)[1]
     assert scored(0.1)[0] < scored(50)[0] == scored(500)[0] < 0.45
@@ -109,11 +109,29 @@ def test_a_group_in_which_nothing_has_happened_gets_none_of_the_lead():
 
 def test_a_resignation_in_a_team_counts_for_every_model():
     scores = Scorer(LINEAR, [*NAMES, REMAINING]).score(timed([[0] * 6 + [-0.25]]))
-    assert scores[0, LEAD] == scores[0, ARMY] == approx(expit(-2) - 0.5)
+    assert scores[0, LEAD] == approx(expit(-2) - 0.5)
+    assert scores[0, WHY + CAUSES.index("players")] == approx(scores[0, LEAD])
+
+
+def test_each_share_is_what_its_cause_adds_on_average_over_all_orders():
+    model, random = replace(LINEAR, bounds=np.full((1, 6), np.inf)), np.random.default_rng(0)
+    rows = (random.normal(size=(6, 7)) * [[0.1], [1], [1], [3], [3], [30]]).astype(np.float32)
+    rows[:, 5], rows[::2, 6] = 0, 0
+    scores = Scorer(model, [*NAMES, REMAINING]).score(timed(rows))
+    log_odds, expected = np.column_stack([rows[:, :5], 8 * rows[:, 6]]), np.zeros((6, 6))
+    for order in map(list, permutations(range(6))):
+        chances = expit(log_odds[:, order].cumsum(1, dtype=float)).clip(0.01, 0.99)
+        expected[:, order] += np.diff(chances, prepend=0.5) / 720
+    assert scores[:, WHY:SPREAD] == approx(expected, abs=1e-9)
+
+
+def test_a_team_s_log_odds_grow_with_the_root_of_its_size_but_for_a_resignation():
+    scorer = Scorer(LINEAR, [*NAMES, REMAINING], side_size=4)
+    assert scorer.score(timed([[0.3, 0, 0, 0, 0, 0, -0.25]]))[0, LEAD] + 0.5 == approx(expit(-1.4))
 
 
 def test_the_caveat_reaches_the_match_s_card_when_it_applies():
     match = Match(replace(MODEL, bounds=np.full_like(MODEL.prior[1:], 0.02)))
     match.feed(build(seconds=300))
-    assert any("far outside" in caveat for caveat in match.card().caveats)
-    assert not any("far outside" in caveat for caveat in match.card(0).caveats)
+    assert any("far beyond" in caveat for caveat in match.card().caveats)
+    assert not any("far beyond" in caveat for caveat in match.card(0).caveats)

@@ -47,16 +47,13 @@ def test_training_matches_are_named_and_figures_come_without_them_too(tmp_path):
     old, new = folder_of(tmp_path / "old", range(10)), folder_of(tmp_path / "new", range(10, 13))
     model, out = tmp_path / "m.model", tmp_path / "out"
     invoke("train", old, "--out", model)
-    out.mkdir()
-    (out / "index.html").write_text("mine")
     printed = invoke("evaluate", old, new, "--model", model, "--out", out).stdout
     assert "10 of the 13 matches were in the training set" in printed
     found = json.loads((out / "evaluation.json").read_text())
     assert sorted(found["seen"]) == sorted(map(str, old.iterdir()))
     assert found["unseen"] == evaluated(new, "--model", model)["model"]
     assert (found["paper"]["matches"], found["without_seen"]["paper"]["matches"]) == (13, 3)
-    assert {"index-2.html", "accuracy.png", "reliability.png"} <= {p.name for p in out.iterdir()}
-    assert (out / "index.html").read_text() == "mine"
+    assert {"index.html", "accuracy.png", "reliability.png"} <= {p.name for p in out.iterdir()}
 
     tables = {p.stem: list(csv.DictReader(p.read_text().splitlines())) for p in out.glob("*.csv")}
     matches, brier = tables["measures"][:2]

@@ -163,7 +163,7 @@ def test_another_game_trains_but_two_do_not_mix(tmp_path):
 def test_nothing_but_a_model_is_overwritten(tmp_path):
     folder = folder_of(tmp_path / "games", range(3))
     for out, problem in {
-        folder / "0.aoe2record": "not Initiative's own",
+        folder / "0.aoe2record": "is an input",
         folder / "0.aoe2record" / "m": "not a folder",
         tmp_path / "m": "at least 10 usable matches, and found 3",
     }.items():
