@@ -77,7 +77,7 @@ def search(ocr: Ocr, image: Image, area: Area, size: int) -> tuple[list[Clock], 
     anchors = [clock for clock in clocks if _is_our_clock(ocr, image, clock, lines)]
     ours = [clock for clock in clocks if any(_goes_with(clock, anchor) for anchor in anchors)]
     others = [clock for clock in clocks if clock not in ours and not clock.in_sentence]
-    return sorted(others, key=_unlikeliness), ours
+    return sorted(others, key=lambda clock: _unlikeliness(clock, others)), ours
 
 
 def find_clock(image: Image) -> Clock | None:
@@ -110,10 +110,18 @@ def _clocks(line: Line) -> Iterator[Clock]:
         yield Clock((hours * 60 + minutes) * 60 + seconds, text, area, before, after)
 
 
-def _unlikeliness(clock: Clock) -> tuple[bool, bool, float, float]:
+def _unlikeliness(clock: Clock, clocks: list[Clock]) -> tuple[bool, bool, bool, float, float]:
     is_length = clock.before.rstrip().endswith("/")  # as in 3:10 / 24:00
     # Games put their clock at the top or above the minimap, and a taskbar has its own below those.
-    return not clock.has_speed, is_length, clock.area.top, clock.area.left
+    place = clock.area.top, clock.area.left
+    return not clock.has_speed, _in_table(clock, clocks), is_length, *place
+
+
+def _in_table(clock: Clock, clocks: list[Clock]) -> bool:
+    """Whether two more times line up with it, as in a build order or the players' statistics."""
+    area = clock.area
+    column, row = area.grown(0, 5 * area.height), area.grown(4 * area.width, 0)
+    return sum(column.holds(one.area) or row.holds(one.area) for one in clocks) > 2
 
 
 def _is_our_clock(ocr: Ocr, image: Image, clock: Clock, lines: list[Line]) -> bool:

@@ -22,6 +22,7 @@ Image = np.ndarray  # rows of blue, green and red
 
 _LINE_HEIGHT = 48  # the recogniser scales each line to this many pixels
 _LONGEST_LINE = 40  # in heights; the time to read a line grows with this
+_GAP = 1.2  # in heights; characters whose centres are further apart are not in one word
 _PREVIEW_WIDTH = 960
 
 
@@ -154,9 +155,13 @@ class Ocr:
         columns = iter(column for word in words.word_cols for column in word)
         text, x = "", area.left
         for character, confidence in zip(found.txts[0], words.confs, strict=False):
+            spelled = unicodedata.normalize("NFKC", character)[0]  # such as a full-width colon
             if not character.isspace():
-                x = area.left + (next(columns) + 0.5) * step
-            text += unicodedata.normalize("NFKC", character)[0]  # such as a full-width colon
-            line.xs.append(x)
-            line.confidences.append(confidence)
+                last, x = x, area.left + (next(columns) + 0.5) * step
+                # The recogniser drops gaps and icons, and would join the cells of a table.
+                if text and x - last > _GAP * area.height:
+                    spelled = "  " + spelled
+            text += spelled
+            line.xs.extend([x] * len(spelled))
+            line.confidences.extend([confidence] * len(spelled))
         return line._replace(text=text)

@@ -3,12 +3,14 @@
 With no box, the reader searches the whole picture, which takes a second or two. A clock that has a
 game's speed beside it is taken at once. Otherwise the reader watches the times that it found, and
 settles on the likeliest one that counts up, so neither the time of day nor a countdown is followed.
+It can afford to watch only a few, so it glances at all in turn, and prefers those that have risen.
 From then on it reads that box alone. It does not search again by itself when the clock goes out of
 view, because whatever runs during a break is not the game's clock.
 """
 
 import time
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
 import mss
 import numpy as np
@@ -23,7 +25,7 @@ from .protocol import Box, Status
 from .tracker import Tracker
 
 _CANDIDATE_LOOK_SECONDS = 0.7
-_MOST_CANDIDATES = 3
+_MOST_WATCHED = 3
 _GRACE_SECONDS = 3.0  # how long a clock that runs waits for a likelier one to run too
 # Shares of one core for repeating a search. Each is what the looks between them leave.
 _SEARCH_SHARE, _SHARE_BESIDE_CANDIDATES, _SHARE_BESIDE_BOX = 0.08, 0.03, 0.01
@@ -87,9 +89,12 @@ class ScreenCamera:
         return image, whole(image)
 
 
-class _Candidate(NamedTuple):
+@dataclass
+class _Candidate:
     box: Box
     tracker: Tracker
+    seconds: int  # at the last glance
+    rose: bool = False  # since the glance before
 
 
 class Reader:
@@ -103,7 +108,7 @@ class Reader:
         self._fitted = False  # the box is known to fit a clock
         self._tracker = Tracker()
         self._candidates: list[_Candidate] = []
-        self._searches = 0
+        self._searches = self._glances = 0
         self._search_at = 0.0
         self._running_since: float | None = None
 
@@ -119,9 +124,9 @@ class Reader:
         """What to tell the caster."""
         if self.box:
             return "following" if self.time else "lost", self.box, self.time
-        for box, tracker in self._candidates:
-            if tracker.time:
-                return "found", box, tracker.time
+        for one in self._watched():
+            if one.tracker.time:
+                return "found", one.box, one.tracker.time
         return "searching", None, None
 
     def lose(self) -> None:
@@ -155,7 +160,7 @@ class Reader:
         found = search(self._ocr, image, around, SEARCH_SIZES[-1])
         others, ours = ([clock for clock in clocks if area.holds(clock.area)] for clocks in found)
         if others:
-            self._settle(_Candidate(_box(others[0].room, image), self._tracker))
+            self._settle(_box(others[0].room, image), self._tracker)
         elif ours:
             self.box, self.note = None, _OUR_CLOCK
             return None
@@ -163,27 +168,40 @@ class Reader:
 
     def _search(self, image: Image) -> float | None:
         size = SEARCH_SIZES[self._searches % len(SEARCH_SIZES)]
-        clocks = search(self._ocr, image, whole(image), size)[0][:_MOST_CANDIDATES]
-        self._candidates = [_Candidate(_box(clock.room, image), Tracker()) for clock in clocks]
+        clocks = search(self._ocr, image, whole(image), size)[0]
+        self._candidates = [
+            _Candidate(_box(clock.room, image), Tracker(), clock.seconds) for clock in clocks
+        ]
         self._searches += 1
         if clocks and clocks[0].has_speed:
-            self._settle(self._candidates[0])
+            self._settle(self._candidates[0].box, Tracker())
         if not clocks and self._searches == 1 and size < max(image.shape):
             return None  # the caster is waiting, and the larger size may find it
         return _SHARE_BESIDE_CANDIDATES if clocks else _SEARCH_SHARE
 
-    def _settle(self, candidate: _Candidate) -> None:
-        self.box, self._tracker = candidate
+    def _settle(self, box: Box, tracker: Tracker) -> None:
+        self.box, self._tracker = box, tracker
         self._fitted, self.note = True, ""
 
+    def _watched(self) -> list[_Candidate]:
+        others = sorted(self._candidates[1:], key=lambda one: not one.rose)
+        return (self._candidates[:1] + others)[:_MOST_WATCHED]
+
     def _watch_candidates(self, image: Image, at: float) -> None:
-        for box, tracker in self._candidates:
-            area = _area(box, image.shape[1], image.shape[0])
-            tracker.see(at, read_clock(self._ocr, image, area))
+        def read(one: _Candidate) -> int | None:
+            return read_clock(self._ocr, image, _area(one.box, image.shape[1], image.shape[0]))
+
+        if len(self._candidates) > _MOST_WATCHED:
+            self._glances += 1
+            glanced = self._candidates[self._glances % len(self._candidates)]
+            seconds = read(glanced) or glanced.seconds
+            glanced.rose, glanced.seconds = seconds > glanced.seconds, seconds
+        for one in self._watched():
+            one.tracker.see(at, read(one))
         running = [one for one in self._candidates if one.tracker.has_run]
         if not running:
             self._running_since = None
             return
         self._running_since = self._running_since or at
         if running[0] is self._candidates[0] or at - self._running_since >= _GRACE_SECONDS:
-            self._settle(running[0])
+            self._settle(running[0].box, running[0].tracker)

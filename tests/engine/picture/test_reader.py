@@ -45,6 +45,21 @@ def test_real_frames_at_their_own_size_and_at_720p(ocr, name, seconds, scale):
     assert [clock.seconds for clock in found(ocr, image)] == seconds
 
 
+@needs_data
+@pytest.mark.parametrize(
+    ("name", "width", "first", "others"),
+    [
+        ("sc2-01-51", 1920, "1:51", {"1:53", "2:01", "2:02", "2:43"}),
+        ("sc2-01-51", 1280, "1:51", {"1:53", "2:01", "2:02", "2:43"}),
+        ("captureage-13-18", 1920, "13:18", {"2:01", "13:15", "0:53", "42:39", "3:02:32"}),
+    ],
+)
+def test_the_games_clock_comes_before_tables_of_times(ocr, name, width, first, others):
+    image = Image.open(DATA / "frames" / f"{name}.jpg").resize((width, width * 9 // 16))
+    texts = [clock.text for clock in found(ocr, image)]
+    assert texts[0] == first and others <= set(texts[1:])
+
+
 @pytest.mark.parametrize(
     ("text", "seconds"),
     [
@@ -141,6 +156,18 @@ def test_it_follows_the_clock_that_runs_and_no_other(ocr, monkeypatch):
     box = reader.box
     studio.run(reader, 17)
     assert reader.showing() == ("lost", box, None)
+
+
+def test_it_finds_the_clock_that_runs_under_many_that_do_not(ocr, monkeypatch):
+    still = scenery(384, 192)
+    for number in range(5):
+        write(still, f"{number + 1}:30", 0.05 + 0.18 * number, 0.1 + 0.14 * number, 18)
+
+    def draw(now):
+        return write(still.copy(), f"7:{int(now * 1.7):02}", 0.1, 0.9, 18)
+
+    Studio(monkeypatch, draw).run(reader := Reader(ocr, None), 12)
+    assert reader.time.shown_ms / 1000 == pytest.approx(420 + reader.time.at * 1.7, abs=1)
 
 
 def test_a_rough_box_is_fitted_to_its_clock_and_trusted_at_once(ocr, monkeypatch):
