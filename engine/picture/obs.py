@@ -20,12 +20,13 @@ OVERLAY_NAME = "Initiative overlay"
 
 _IDENTIFY, _REQUEST = 1, 6  # operation codes
 _WRONG_PASSWORD, _KICKED = 4009, 4011  # close codes
-_NOT_FOUND = 600  # a request's status
+_NOT_DRAWN = 702  # the status of a screenshot of a source that has no size
 _BROWSER = "browser_source"
 _SOUND_ONLY = ("_input_capture", "_output_capture", "audio_capture", "jack_output_client")
 _TIMEOUT_SECONDS = 4.0
 _MAX_MESSAGE_BYTES = 32 << 20  # a JPEG of an 8K source has about a third of that
 _JPEG_QUALITY = 85
+_NO_PICTURE = "The source has no picture. OBS stops a capture while it is not shown."
 
 
 class ObsGone(InitiativeError):
@@ -99,13 +100,18 @@ class Obs:
 
     def screenshot(self, source: str, width: int | None = None) -> bytes:
         """A JPEG of the source, at its own size unless a width is given. PNG is 7 times slower."""
-        answer = self.request(
-            "GetSourceScreenshot",
-            sourceName=source,
-            imageFormat="jpg",
-            imageCompressionQuality=_JPEG_QUALITY,
-            **({"imageWidth": width} if width else {}),
-        )
+        try:
+            answer = self.request(
+                "GetSourceScreenshot",
+                sourceName=source,
+                imageFormat="jpg",
+                imageCompressionQuality=_JPEG_QUALITY,
+                **({"imageWidth": width} if width else {}),
+            )
+        except RequestFailed as error:
+            if error.code == _NOT_DRAWN:
+                raise InitiativeError(_NO_PICTURE) from None
+            raise
         return base64.b64decode(answer["imageData"].partition(",")[2])
 
     def add_overlay(self, url: str, local_file: str) -> str:
@@ -124,18 +130,29 @@ class Obs:
         scene = self.request("GetSceneList")["currentProgramSceneName"]
         named = {"inputName": OVERLAY_NAME, "inputSettings": settings}
         browsers = self.request("GetInputList", inputKind=_BROWSER)["inputs"]
-        if all(one["inputName"] != OVERLAY_NAME for one in browsers):
+        exists = any(one["inputName"] == OVERLAY_NAME for one in browsers)
+        was_there = exists and self._holds_overlay(scene)
+        if exists:
+            self.request("SetInputSettings", **named)
+        else:
             self.request("CreateInput", sceneName=scene, inputKind=_BROWSER, **named)
-            return f"Added to the scene {scene}."
-        self.request("SetInputSettings", **named)
-        try:
-            self.request("GetSceneItemId", sceneName=scene, sourceName=OVERLAY_NAME)
-        except RequestFailed as error:
-            if error.code != _NOT_FOUND:
-                raise
+        if exists and not was_there:
             self.request("CreateSceneItem", sceneName=scene, sourceName=OVERLAY_NAME)
-            return f"Added to the scene {scene}."
-        return f"It is already in the scene {scene}."
+        # In studio mode, what airs is by default a copy of the scene from the last transition.
+        if self.request("GetSourceActive", sourceName=OVERLAY_NAME)["videoActive"]:
+            return f"{'It is already in' if was_there else 'Added to'} the scene {scene}."
+        if self.request("GetStudioModeEnabled")["studioModeEnabled"]:
+            return f"Not on air yet. It is in the scene {scene}: preview that and press Transition."
+        return f"Not on air. It is in the scene {scene}, but hidden there."
+
+    def _holds_overlay(self, scene: str, *, group: bool = False) -> bool:
+        """At any depth of groups and scenes. OBS lets none of them hold itself."""
+        listing = "GetGroupSceneItemList" if group else "GetSceneItemList"
+        for item in self.request(listing, sceneName=scene)["sceneItems"]:
+            name, nests = item["sourceName"], item["sourceType"] == "OBS_SOURCE_TYPE_SCENE"
+            if name == OVERLAY_NAME or (nests and self._holds_overlay(name, group=item["isGroup"])):
+                return True
+        return False
 
     @property
     def _is_local(self) -> bool:

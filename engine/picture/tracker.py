@@ -5,7 +5,7 @@ runs steadily leave only a few speeds possible, and narrow its place to a fracti
 tracker keeps such a *run* of readings. A reading that is not where the run predicts changes
 nothing: it is kept as a *doubt*. Doubts that agree with each other become the new run, which is how
 pauses, changes of speed and jumps are all followed. The further they are from the old run, the
-more agreement it takes.
+more agreement it takes. A clock that comes back into view where it was due needs none.
 
 There is no I/O here, and the time is an argument.
 """
@@ -30,6 +30,7 @@ _STILL_SECONDS = 1.1  # longer than a running clock shows one value, which may b
 _PAUSE_SECONDS = (0.65, 3.0)
 _STRETCH_SECONDS = 1.2  # a fit that is shorter than this can straddle a change of speed
 _MISSES = 2  # readings in a row without a clock, after which it is out of view
+_DRIFT, _MOST_DRIFT = 0.05, 3.0  # of an unseen clock: a share of its advance, up to these seconds
 _UNSURE_SECONDS = 2.5  # doubts that do not agree for this long also count as no clock
 
 
@@ -74,6 +75,7 @@ class Tracker:
         self._doubts: list[_Reading] = []
         self._stray: _Reading | None = None  # the last reading, if it fitted not even the doubts
         self._misses = 0
+        self._last_seen: PictureTime | None = None  # before the clock went out of view
         self._likeliest = 0.0  # where the clock was at the run's last reading
         # How much each speed has been used. A caster comes back to the same few, so after a change
         # these are preferred until enough readings tell the speed by themselves.
@@ -96,12 +98,15 @@ class Tracker:
 
     def lose(self) -> None:
         """The clock is out of view."""
+        self._last_seen = self.time or self._last_seen
         self.time, self._run, self._doubts = None, [], []
 
     def _weigh(self, reading: _Reading) -> None:
         stray, self._stray = self._stray, None
         if self._expects(reading):
             self._accept([*self._run, reading])
+            return
+        if self._returns(reading):
             return
         if self._doubts and not _can_follow(self._doubts[-1], reading):
             if not stray and len(self._doubts) > 1:
@@ -119,6 +124,20 @@ class Tracker:
             first.seconds < reading.seconds or reading.at - first.at >= _STILL_SECONDS
         ):
             self._accept(doubts)
+
+    def _returns(self, reading: _Reading) -> bool:
+        """Take the reading at once, if the clock has run on or stood still while out of view."""
+        if not (seen := self._last_seen):
+            return False
+        advance = seen.rate * (reading.at - seen.at)
+        off = reading.seconds - seen.shown_ms / 1000
+        ran_on = abs(off - advance) < min(1 + _DRIFT * advance, _MOST_DRIFT)
+        if not ran_on and not -1 < off < 1:
+            return False
+        self.time = PictureTime(reading.seconds * 1000, seen.rate if ran_on else 0.0, reading.at)
+        self._run, self._doubts, self._last_seen = [reading], [], None
+        self._likeliest = reading.seconds + 0.5
+        return True
 
     def _predict(self, at: float) -> float:
         assert self.time
@@ -139,7 +158,7 @@ class Tracker:
 
     def _accept(self, readings: list[_Reading]) -> None:
         at, seconds = readings[-1]
-        self._doubts = []
+        self._doubts, self._last_seen = [], None
         unchanged = at - next(one.at for one in readings if one.seconds == seconds)
         if self._stands(seconds, unchanged):
             # A short stop may turn out to be a slower speed, which the earlier readings then show.

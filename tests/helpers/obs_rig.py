@@ -35,7 +35,10 @@ _FIELDS = {
     ),
     "CreateInput": ("sceneName inputName inputKind", "inputSettings sceneItemEnabled"),
     "SetInputSettings": ("inputName inputSettings", "overlay"),
-    "GetSceneItemId": ("sceneName sourceName", "searchOffset"),
+    "GetSceneItemList": ("sceneName", ""),
+    "GetGroupSceneItemList": ("sceneName", ""),
+    "GetSourceActive": ("sourceName", ""),
+    "GetStudioModeEnabled": ("", ""),
     "CreateSceneItem": ("sceneName sourceName", "sceneItemEnabled"),
 }
 _SALT, _CHALLENGE = "lM1GncleQOaCu9lT1yeUZhFYnqhsLLP1G5lAGo3ixaI=", "+IxH4CnCiqpX1rM9scsNynZzbOe4="
@@ -51,7 +54,9 @@ class _Failure(Exception):
 
 
 class StandIn:
-    """Speaks obs-websocket 5. ``picture()`` gives what the input "Game" shows, as a PIL image."""
+    """Speaks obs-websocket 5. ``picture()`` gives what the input "Game" shows, as a PIL image,
+    or None while its capture is stopped.
+    """
 
     def __init__(self, picture=None, password=PASSWORD):
         self.picture = picture
@@ -61,7 +66,10 @@ class StandIn:
         self.kinds = ["game_capture", "wasapi_input_capture", "browser_source"]
         self.inputs = {"Game": ("game_capture", {}), "Mic/Aux": ("wasapi_input_capture", {})}
         self.scenes = {"Match": ["Game"], "Break": []}
+        self.groups = {}
         self.on_air = "Match"
+        self.hidden = set()
+        self.programme = None  # in studio mode, the items of the copy that airs
         self.heard = []  # every message, as text
         self.visits = 0
         self._sockets = []
@@ -141,16 +149,34 @@ class StandIn:
                 return None
             case "CreateSceneItem":
                 self.scenes[fields["sceneName"]].append(fields["sourceName"])
-            case "GetSceneItemId" if fields["sourceName"] not in self.scenes[fields["sceneName"]]:
-                raise _Failure(
-                    600, "No scene items were found in the specified scene by that name."
-                )
+            case "GetSceneItemList" | "GetGroupSceneItemList":
+                holders = self.groups if "Group" in kind else self.scenes
+                if fields["sceneName"] not in holders:
+                    raise _Failure(602, "The specified source is not of that type.")
+                return {"sceneItems": [self._item(name) for name in holders[fields["sceneName"]]]}
+            case "GetStudioModeEnabled":
+                return {"studioModeEnabled": self.programme is not None}
+            case "GetSourceActive":
+                airing = self._shown(self.programme or self.scenes[self.on_air])
+                return {"videoActive": fields["sourceName"] in airing}
         return {"sceneItemId": 1}
+
+    def _item(self, name):
+        if name in self.inputs:
+            return {"sourceName": name, "sourceType": "OBS_SOURCE_TYPE_INPUT", "isGroup": None}
+        is_group = name in self.groups
+        return {"sourceName": name, "sourceType": "OBS_SOURCE_TYPE_SCENE", "isGroup": is_group}
+
+    def _shown(self, names):
+        for name in set(names) - self.hidden:
+            yield name
+            yield from self._shown((self.scenes | self.groups).get(name, []))
 
     def _screenshot(self, sourceName, imageFormat, imageWidth=None, imageCompressionQuality=75):
         if sourceName not in self.inputs:
             raise _Failure(600, f"No source was found by the name of `{sourceName}`.")
-        image = self.picture()
+        if not (image := self.picture()):
+            raise _Failure(702, "Failed to render screenshot.")
         if imageWidth:
             image = image.resize((imageWidth, imageWidth * image.height // image.width))
         encoded = base64.b64encode(jpeg(image, imageCompressionQuality)).decode()

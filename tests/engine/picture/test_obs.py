@@ -68,6 +68,25 @@ def test_the_overlay_is_added_at_the_size_of_the_canvas_and_once_to_each_scene(o
     )
 
 
+def test_an_overlay_in_a_group_of_a_nested_scene_is_not_added_again(obs, stand_in):
+    obs.add_overlay(*OVERLAY)
+    stand_in.groups = {"Empty": [], "Graphics": [OVERLAY_NAME]}
+    stand_in.scenes = {"Match": ["Game", "Empty", "Break"], "Break": ["Graphics"]}
+    assert obs.add_overlay(*OVERLAY) == "It is already in the scene Match."
+    stand_in.hidden = {"Graphics"}
+    assert obs.add_overlay(*OVERLAY) == "Not on air. It is in the scene Match, but hidden there."
+    assert OVERLAY_NAME not in stand_in.scenes["Match"]
+
+
+def test_in_studio_mode_it_says_what_is_left_to_do(obs, stand_in):
+    stand_in.programme = ["Game"]
+    to_do = "Not on air yet. It is in the scene Match: preview that and press Transition."
+    assert [obs.add_overlay(*OVERLAY), obs.add_overlay(*OVERLAY)] == [to_do, to_do]
+    stand_in.programme = stand_in.scenes["Match"]
+    assert stand_in.programme == ["Game", OVERLAY_NAME]
+    assert obs.add_overlay(*OVERLAY) == "It is already in the scene Match."
+
+
 def test_an_obs_on_another_computer_gets_an_address_that_it_can_reach(obs, stand_in, monkeypatch):
     monkeypatch.setattr(Obs, "_is_local", False)
     with pytest.raises(InitiativeError, match="--lan"):

@@ -79,10 +79,28 @@ def test_a_value_that_is_misread_for_as_long_as_it_shows_does_not_move_it(rate):
             assert abs(shown(tracker, now) - truth.clock) < 1
 
 
-def test_no_clock_in_view_is_none_and_its_return_must_be_confirmed():
-    script = [Shot(5, NORMAL, 60), Shot(3, NORMAL, cutaway=True), Shot(4, NORMAL)]
+@pytest.mark.parametrize(
+    ("away", "back"),
+    [
+        (Shot(3, NORMAL, cutaway=True), Shot(4, NORMAL)),
+        (Shot(40, NORMAL, cutaway=True), Shot(4, NORMAL)),
+        (Shot(40, 0, cutaway=True), Shot(4, 0)),
+        (Shot(40, 0, cutaway=True), Shot(4, NORMAL)),
+    ],
+    ids=["short", "long", "paused", "resumed"],
+)
+def test_after_a_cutaway_it_is_in_step_from_the_first_look(away, back):
+    for now, truth, tracker in follow([Shot(12, NORMAL, 60), away, back]):
+        if truth.index == 1 and truth.elapsed > 0.6:
+            assert tracker.time is None
+        elif truth.index == 2:
+            assert truth.clock - 1.6 < shown(tracker, now) <= truth.clock + 0.5
+
+
+def test_a_clock_that_comes_back_elsewhere_must_be_confirmed():
+    script = [Shot(5, NORMAL, 60), Shot(3, NORMAL, cutaway=True), Shot(4, NORMAL, 900)]
     for now, truth, tracker in follow(script):
-        if (truth.index == 1 and truth.elapsed > 0.6) or (truth.index == 2 and truth.elapsed < 0.3):
+        if truth.index == 2 and truth.elapsed < 0.3:
             assert tracker.time is None
         elif truth.index == 2 and truth.elapsed > 1.2:
             assert abs(shown(tracker, now) - truth.clock) < 1
