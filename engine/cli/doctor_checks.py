@@ -79,9 +79,11 @@ def _growing(watcher: Watcher) -> list[str]:
 
 
 def _picture() -> str:
+    choices = load_choices()
+    if choices.client:
+        return "the game's client is asked for its clock"
     if not is_installed():
         return str(MissingExtra(JOB, "picture"))
-    choices = load_choices()
     if not choices.view:
         return "the clock can be read from OBS or a screen; choose one on the desk"
     return f"the clock is read from {'OBS' if choices.source else f'screen {choices.screen}'}"

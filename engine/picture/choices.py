@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec.structs import replace
 
+from ...adapters import client
 from ...errors import InitiativeError
 from ...storage import data_folder, write_atomically
 from .protocol import Box, ConnectObs, FindClock, ForgetObs, PictureCommand, ReadClock
@@ -26,6 +27,7 @@ class Choices(msgspec.Struct, frozen=True):
     password: str = ""
     source: str = ""
     screen: int = 0
+    client: str = ""  # the address of a game that tells its own clock
     boxes: dict[str, Box] = msgspec.field(default_factory=dict)  # by ``view``
 
     def __repr__(self) -> str:
@@ -34,7 +36,13 @@ class Choices(msgspec.Struct, frozen=True):
     @property
     def view(self) -> str:
         """A name for the picture that is read; empty if none is."""
+        if self.client:
+            return f"client:{self.client}"
         return f"screen:{self.screen}" if self.screen else self.source and f"obs:{self.source}"
+
+    @property
+    def needs_ocr(self) -> bool:
+        return bool(self.source or self.screen)
 
     @property
     def idle(self) -> bool:
@@ -59,13 +67,15 @@ class Choices(msgspec.Struct, frozen=True):
             case ForgetObs():
                 return replace(self, address="", password="", source="")
             case ReadClock(source=source, screen=screen):
-                if source and screen:
-                    raise InitiativeError("Choose a source of OBS or a screen, not both")
+                if sum(map(bool, (source, screen, command.client))) > 1:
+                    raise InitiativeError("Choose only one: a source of OBS, a screen or the game")
                 if source and not self.address:
                     raise InitiativeError("Connect to OBS first")
-                return replace(self, source=source, screen=screen)
+                typed = command.client.strip().removeprefix("http://")
+                game = typed and parse_address(typed, client.NAME, client.PORT)
+                return replace(self, source=source, screen=screen, client=game)
             case FindClock(box=box):
-                if not self.view:
+                if not self.needs_ocr:
                     raise InitiativeError("First choose the source or screen that shows the game")
                 if box and min(box[2] - box[0], box[3] - box[1]) < _SMALLEST_BOX:
                     raise InitiativeError("Drag a box around the whole clock")
@@ -73,18 +83,19 @@ class Choices(msgspec.Struct, frozen=True):
         return self
 
 
-def parse_address(text: str) -> str:
+def parse_address(text: str, program: str = "OBS", usual_port: int = _OBS_PORT) -> str:
     """``host:port`` from what was typed: a host, a port, both, or a ``ws://`` address."""
     typed = text.strip()
     try:
         parts = urlsplit(f"//:{typed}" if typed.isdigit() else f"//{typed.removeprefix('ws://')}")
-        host, port = parts.hostname or "127.0.0.1", parts.port or _OBS_PORT
+        host, port = parts.hostname or "127.0.0.1", parts.port or usual_port
         host.encode("idna")
         if parts.path.strip("/") or parts.query or parts.username is not None or " " in host:
             raise ValueError(typed)
     except ValueError:
         # What was typed is left out, since it may be the password in the wrong field.
-        raise InitiativeError("Give the address of OBS as in 192.168.1.20:4455") from None
+        example = f"192.168.1.20:{usual_port}"
+        raise InitiativeError(f"Give the address of {program} as in {example}") from None
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
@@ -107,7 +118,7 @@ def load_choices() -> Choices:
 def save_changes(old: Choices, new: Choices) -> None:
     """Save only what has changed, so that a second server on this folder loses nothing."""
     saved = load_choices()
-    for together in (("address", "password"), ("source", "screen")):
+    for together in (("address", "password"), ("source", "screen", "client")):
         if any(getattr(old, name) != getattr(new, name) for name in together):
             saved = replace(saved, **{name: getattr(new, name) for name in together})
     dropped = old.boxes.keys() - new.boxes.keys()

@@ -28,6 +28,7 @@ class PictureState(Message, tag="picture"):
     screens: int = 1
     source: str = ""  # the OBS source that is read
     screen: int = 0  # or the screen that is read, counted from 1
+    client: str = ""  # or the game's client that is asked, as host:port
     status: Status = "off"
     note: str = ""  # why there is no picture
     box: Box | None = None
@@ -57,10 +58,11 @@ class ForgetObs(_Command):
 
 
 class ReadClock(_Command):
-    """Read the clock from a source of OBS, or from a screen. With neither, stop reading."""
+    """Read the clock from a source of OBS, a screen or the game's client. With none, stop."""
 
     source: Name = ""
     screen: Annotated[int, Meta(ge=0, le=16)] = 0
+    client: Name = ""  # host, host:port or port; StarCraft II's is 6119
 
 
 class FindClock(_Command):

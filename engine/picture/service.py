@@ -38,7 +38,7 @@ def is_installed() -> bool:
 
 
 class Picture:
-    """Keep ``run`` going as a task. No process is started until OBS or a screen is chosen.
+    """Keep ``run`` going as a task. No process is started until OBS or a clock is chosen.
 
     ``on_time`` gets each confirmed reading, a few times a second, and None when the clock goes out
     of view. ``on_change`` is called when ``state``, and perhaps ``on``, has changed. ``overlay``
@@ -68,7 +68,7 @@ class Picture:
     async def obey(self, command: PictureCommand) -> None:
         """Raises ``InitiativeError`` for the caster. It never waits for OBS or the worker."""
         choices = self._choices.after(command)
-        if choices.view and choices.view != self._choices.view and not self._installed:
+        if choices.needs_ocr and choices.view != self._choices.view and not self._installed:
             raise MissingExtra(JOB, "picture")
         if isinstance(command, AddToObs) and self.state.obs != "connected":
             raise InitiativeError("Connect to OBS first")
@@ -184,6 +184,7 @@ class Picture:
             has_password=bool(choices.password),
             source=choices.source,
             screen=choices.screen,
+            client=choices.client,
         )
 
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+from ...adapters import client
 from ...errors import InitiativeError
 from ..broadcast.clock import PictureTime
 from .choices import Choices
@@ -28,6 +29,7 @@ from .protocol import (
     PictureState,
     PreviewPicture,
 )
+from .tracker import Tracker
 
 if TYPE_CHECKING:
     from .ocr import Ocr
@@ -78,6 +80,7 @@ class Worker:
         self._ocr: Ocr | None = None
         self._reader: Reader | None = None
         self._camera: Camera | None = None
+        self._told = Tracker()  # what the game's client says
         self._dialler = ThreadPoolExecutor(1)
         self._dialling: Future[Obs] | None = None
         self._wants_preview = self._wants_overlay = False
@@ -100,6 +103,7 @@ class Worker:
             self._state.obs_note, self._state.sources, self._connect_at = "", [], 0.0
         if isinstance(command, FindClock) or new.view != old.view:
             self._reader = self._camera = None
+            self._told = Tracker()
             self._look_at, self._state.note = 0.0, ""
         self._wants_preview |= isinstance(command, PreviewPicture)
         self._wants_overlay |= isinstance(command, AddToObs)
@@ -110,7 +114,9 @@ class Worker:
             self._keep_connected()
             if self._wants_overlay:
                 self._add_overlay()
-            if self._order.choices.view:
+            if self._order.choices.client:
+                self._ask_client()
+            elif self._order.choices.view:
                 self._look()
         except ObsGone as error:
             self.close()
@@ -125,16 +131,19 @@ class Worker:
     def report(self) -> Report:
         state, reader = msgspec.structs.replace(self._state), self._reader
         self._state.preview = self._state.added = ""
-        if not reader:
-            box = self._order.choices.box
-            state.status = "lost" if self._order.choices.view else "off"
-            return Report(self._order.number, state, None, box)
-        state.status, state.box, shown = reader.showing()
-        state.note = state.note or reader.note
-        state.screens = getattr(self._camera, "screens", 1)
+        choices = self._order.choices
+        if reader:
+            state.status, state.box, shown = reader.showing()
+            state.note = state.note or reader.note
+            state.screens = getattr(self._camera, "screens", 1)
+            followed, box = reader.time, reader.box
+        else:
+            followed = shown = self._told.time
+            state.status = "following" if shown else "lost" if choices.view else "off"
+            box = choices.box
         if shown:
             state.shown_ms, state.rate = int(shown.shown_ms // 1000) * 1000, round(shown.rate, 1)
-        return Report(self._order.number, state, reader.time, reader.box)
+        return Report(self._order.number, state, followed, box)
 
     def _keep_connected(self) -> None:
         choices, now = self._order.choices, time.monotonic()
@@ -161,6 +170,18 @@ class Worker:
         except InitiativeError as error:
             self._state.added = str(error)
 
+    def _ask_client(self) -> None:
+        if (started := time.monotonic()) < self._look_at:
+            return
+        try:
+            seconds = client.shown_seconds(self._order.choices.client)
+        except InitiativeError as error:
+            self._told.lose()
+            self._state.note, self._look_at = str(error), started + _RETRY_SECONDS
+            return
+        self._told.see((started + time.monotonic()) / 2, seconds)
+        self._state.note, self._look_at = "", started + self._told.interval
+
     def _look(self) -> None:
         started = time.monotonic()
         due = started >= self._look_at
@@ -186,6 +207,8 @@ class Worker:
             self._state.note = str(error)
             if self._reader:
                 self._reader.lose()
+                if due and self._reader.box:  # a capture that OBS has stopped is soon back
+                    self._look_at = started + self._reader.interval
             return
         cost = time.process_time() - reader.search_seconds - spent
         self._paid_at = max(self._paid_at, started - _BURST_SECONDS / _SHARE) + cost / _SHARE

@@ -10,7 +10,8 @@ const OBS_STATES = {
   connecting: "Connecting to OBS…",
   connected: "Connected to OBS.",
 };
-const NOT_INSTALLED = 'To read the clock, run pip install ".[picture]" in the project\'s folder.';
+const CLIENT_PORT = "6119";
+const NOT_INSTALLED = 'To read a picture, run pip install ".[picture]" in the project\'s folder.';
 
 function field(label, control) {
   return el("label", "field", label, control);
@@ -58,18 +59,23 @@ function obsForm(send) {
 function sourceMenu(send) {
   const menu = el("select");
   menu.id = "picture-source";
-  const choice = (source, screen) => JSON.stringify({ source, screen });
+  const address = input("client-address", { autocomplete: "off" });
+  const where = field("The game's address", address);
+  const choice = (source, screen, client = "") => JSON.stringify({ source, screen, client });
   let listed, current;
 
   menu.addEventListener("change", async () => {
     if (!(await send({ type: "readclock", ...JSON.parse(menu.value) }))) menu.value = current;
   });
+  address.addEventListener("change", () =>
+    send({ type: "readclock", client: address.value.trim() || CLIENT_PORT }),
+  );
 
-  function show({ sources, screens, source, screen }) {
+  function show({ sources, screens, source, screen, client }) {
     // The chosen source stays in the list while OBS is away.
     const names = [...new Set([...sources, source])].filter(Boolean);
     const count = Math.max(screens, screen);
-    const key = JSON.stringify([names, count, source, screen]);
+    const key = JSON.stringify([names, count, source, screen, client]);
     if (key === listed) return;
     listed = key;
     const numbers = Array.from({ length: count }, (_, at) => at + 1);
@@ -77,11 +83,14 @@ function sourceMenu(send) {
       new Option("Nothing: I run the clock myself", choice("", 0)),
       ...names.map((name) => new Option(`OBS: ${name}`, choice(name, 0))),
       ...numbers.map((number) => new Option(`Screen ${number}`, choice("", number))),
+      new Option("StarCraft II itself (needs no OBS)", choice("", 0, client || CLIENT_PORT)),
     );
-    menu.value = current = choice(source, screen);
+    menu.value = current = choice(source, screen, client);
+    where.hidden = !client;
+    address.value = client;
   }
 
-  return { node: field("Read the game's clock from", menu), show };
+  return { node: el("div", "source", field("Read the game's clock from", menu), where), show };
 }
 
 function place(frame, box) {
@@ -148,12 +157,17 @@ function viewfinder(send) {
   return { node, show };
 }
 
-function describe({ installed, status, note, shown_ms: shownMs, rate }) {
-  if (!installed) return NOT_INSTALLED;
+function describe({ installed, client, status, note, shown_ms: shownMs, rate }) {
+  if (!installed && !client) return NOT_INSTALLED;
+  const speed = rate ? `at ${rate}×` : "paused";
+  if (client) {
+    if (status === "following") return `The game shows ${clock(shownMs)}, ${speed}.`;
+    return note || "Waiting for a game or replay to play.";
+  }
   const sentence = {
     searching: "Looking for the clock. In the game, it must be turned on.",
     found: `Found ${clock(shownMs)}. It is followed once it runs.`,
-    following: `The picture shows ${clock(shownMs)}, ${rate ? `at ${rate}×` : "paused"}.`,
+    following: `The picture shows ${clock(shownMs)}, ${speed}.`,
     lost: "No clock in view.",
   }[status];
   return [sentence, note].filter(Boolean).join(" ");
@@ -185,7 +199,7 @@ export function deskPicture(node, send) {
 
   return (picture) => {
     const before = reading;
-    reading = picture && picture.status !== "off" ? `${picture.screen} ${picture.source}` : "";
+    reading = picture?.source || picture?.screen ? `${picture.screen} ${picture.source}` : "";
     if (!picture) return;
     for (const part of parts) part.show(picture);
     setText(state, describe(picture));

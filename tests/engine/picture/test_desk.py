@@ -2,7 +2,8 @@
 
 import pytest
 from browsing import spills
-from obs_rig import PASSWORD, StandIn
+from game_client import GameClient
+from obs_rig import PASSWORD, StandIn, free_port
 from pictures import scenery, write
 from playwright.sync_api import expect
 from serving import serving
@@ -48,3 +49,19 @@ def test_a_caster_connects_picks_a_source_and_drags_another_box(visit):
         assert obs.scenes["Match"] == ["Game", OVERLAY_NAME]
         page.get_by_role("button", name="Disconnect").click()
         expect(view).to_be_hidden()
+
+
+def test_a_caster_follows_the_games_own_clock_at_another_address(visit):
+    with GameClient(lambda: 201) as client, serving("replay", SIMULATED) as server:
+        # The desk would begin with the game's usual port, where a real game may be running.
+        server.desk().command("readclock", client=str(free_port()))
+        page = visit(f"{server.url}/desk", 300, 2400)
+        page.locator("details").evaluate_all("(all) => all.forEach((one) => (one.open = true))")
+        expect(page.locator("#picture-source option:checked")).to_contain_text("StarCraft II")
+        expect(page.locator("#picture-state")).to_contain_text("does not answer")
+        page.get_by_label("The game's address").fill(f"http://127.0.0.1:{client.port}")
+        page.keyboard.press("Enter")
+        expect(page.locator("#picture-state")).to_have_text("The game shows 3:21, paused.")
+        expect(page.locator("#on-air")).to_have_text("3:21")
+        expect(page.get_by_role("button", name="Find again")).to_be_hidden()
+        assert spills(page, ".picture") == []

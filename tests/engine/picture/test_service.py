@@ -6,6 +6,7 @@ import multiprocessing
 import time
 
 import pytest
+from game_client import GameClient
 from obs_rig import PASSWORD, StandIn
 from pictures import scenery, write
 from serving import PATIENCE
@@ -15,6 +16,7 @@ from initiative.engine.picture import service
 from initiative.engine.picture.protocol import (
     AddToObs,
     ConnectObs,
+    FindClock,
     ForgetObs,
     PreviewPicture,
     ReadClock,
@@ -95,6 +97,10 @@ def test_a_show_with_a_jump_a_crash_of_obs_and_a_restart():
                 assert sum(state.preview.startswith("data:image/") for state in caster.states) == 1
                 game.jump(30)
                 await caster.in_step(game)
+                obs.picture = lambda: None
+                await caster.until(lambda: "stops a capture" in caster.picture.state.note)
+                obs.picture = game
+                await caster.in_step(game)
             await caster.until(obs="connecting", status="lost")
             assert caster.times[-1] is None and caster.picture.on
             with obs:
@@ -109,6 +115,35 @@ def test_a_show_with_a_jump_a_crash_of_obs_and_a_restart():
                 await caster.until(lambda: "No source was found" in caster.picture.state.note)
                 await caster.obey(ReadClock())
                 await caster.until(status="off")
+
+    asyncio.run(show())
+
+
+def test_the_games_own_clock_needs_neither_obs_nor_the_extra(monkeypatch):
+    monkeypatch.setattr(service, "is_installed", lambda: False)
+    game = Game()
+    client = GameClient(lambda: game.clock(time.monotonic()))
+
+    async def show():
+        async with casting() as caster:
+            await caster.obey(ReadClock(client=str(client.port)))
+            await caster.until(lambda: "does not answer" in caster.picture.state.note)
+            with client:
+                await caster.in_step(game)
+                game.jump(30)
+                await caster.in_step(game)
+                client.screens = ["ScreenScore/ScreenScore"]
+                await caster.until(status="lost", note="")
+                assert caster.times[-1] is None
+                client.screens = "something else"
+                await caster.until(lambda: "is not StarCraft II" in caster.picture.state.note)
+                with pytest.raises(InitiativeError, match="choose the source or screen"):
+                    await caster.obey(FindClock())
+        client.screens = []
+        with client:
+            async with casting() as restarted:
+                await restarted.in_step(game)
+        assert not any("Victory" in str(state) for state in caster.states + restarted.states)
 
     asyncio.run(show())
 
