@@ -5,6 +5,8 @@ import shutil
 
 from playwright.sync_api import sync_playwright
 
+from initiative.engine import text
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 HOSTILE_NAMES = (
@@ -27,8 +29,7 @@ def chromium():
 
 def percentages(win):
     """What the pages show for a prediction's ``win``."""
-    first = min(max(round(win[0] * 100), 1), 99)
-    return [str(first), str(100 - first)]
+    return [str(percent) for percent in text.percentages(win[0])]
 
 
 def cut(page):

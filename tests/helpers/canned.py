@@ -10,7 +10,7 @@ import msgspec
 from support import ROOT
 
 from initiative.engine import messages as m
-from initiative.engine.broadcast.scene import Clock, Scene
+from initiative.engine.broadcast.scene import Caption, Clock, Scene
 from initiative.engine.server.protocol import AnyCommand, Desk, Links, Reply
 
 SITE = "http://absolute"
@@ -42,6 +42,10 @@ def prediction(win=0.7, game_ms=1_200_000, initiative=0.2, **why):
     )
 
 
+def swing_caption(detail="Bo won a fight"):
+    return Caption(f"A swing: {detail}", 1, "swing", 1_020_000, 0.23, detail=detail)
+
+
 def activity(match, **variables):
     numbers = [player.number for side in match.sides for player in side.players]
     skills = [m.PlayerSkill(number, variables or {"APM": 60 + number}) for number in numbers]
@@ -61,7 +65,7 @@ def on_air(match=None, state="paused", **scene):
     """What a new viewer is told twenty minutes into a match."""
     match = match or card()
     told = [m.Status(state), match, history(), prediction(), activity(match)]
-    return [*told, Clock(1_200_000, 0), Scene(**scene)]
+    return [*told, Clock(1_200_000, 0), Scene(**{"layout": "curve"} | scene)]
 
 
 class Canned:

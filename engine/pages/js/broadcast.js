@@ -1,6 +1,6 @@
 // The connection to the server, and what is on air, folded from its messages.
 
-import { throttled } from "./dom.js";
+import { later, now, throttled } from "./time.js";
 
 const RETRY_MS = 1000;
 const SILENCE_MS = 12_000; // the server says something at least every five seconds
@@ -84,7 +84,7 @@ export class Broadcast {
 
   /** Forget everything, as when the connection is lost. The server sends it all again. */
   reset() {
-    this.status = this.scene = this.caption = this.series = null;
+    this.status = this.scene = this.caption = this.series = this.spotlight = this.preview = null;
     this.clock = { game_ms: 0, rate: 0, heardAt: 0 };
     this.#begin(null);
   }
@@ -113,13 +113,16 @@ export class Broadcast {
         this.moments.push(message);
         break;
       case "clock":
-        this.clock = { ...message, heardAt: performance.now() };
+        this.clock = { ...message, heardAt: now() };
         break;
       case "activity":
       case "caption":
+      case "facts":
+      case "preview":
       case "result":
       case "scene":
       case "series":
+      case "spotlight":
       case "standing":
         this[message.type] = message;
     }
@@ -134,24 +137,24 @@ export class Broadcast {
 
   get gameMs() {
     const { game_ms, rate, heardAt } = this.clock;
-    return game_ms + rate * Math.min(performance.now() - heardAt, LONGEST_GUESS_MS);
+    return game_ms + rate * Math.min(now() - heardAt, LONGEST_GUESS_MS);
   }
 
   /** Whether a running clock has missed its beat, so that the server may be frozen. */
   get overdue() {
-    return this.clock.rate > 0 && performance.now() - this.clock.heardAt >= LONGEST_GUESS_MS;
+    return this.clock.rate > 0 && now() - this.clock.heardAt >= LONGEST_GUESS_MS;
   }
 
   /** Returns a function that asks for a run of `draw`, which also runs at each tick of the clock. */
   ticking(draw) {
-    let timer;
+    let cancel;
     const request = throttled(() => {
       draw();
-      clearTimeout(timer);
+      cancel?.();
       if (this.clock.rate <= 0 || this.overdue) return;
       const scale = this.card?.clock_scale ?? 1;
       const untilTickMs = (1000 - ((this.gameMs * scale) % 1000)) / (this.clock.rate * scale);
-      timer = setTimeout(request, Math.min(1000, untilTickMs));
+      cancel = later(request, Math.min(1000, untilTickMs));
     }, TICK_GAP_MS);
     return request;
   }
@@ -165,6 +168,6 @@ export class Broadcast {
     this.curve = new Curve(history);
     this.markers = history?.markers ?? [];
     this.moments = history?.moments ?? [];
-    this.prediction = this.activity = this.standing = this.result = null;
+    this.prediction = this.activity = this.standing = this.facts = this.result = null;
   }
 }

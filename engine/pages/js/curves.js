@@ -2,7 +2,7 @@
 // with its markers, the initiative, and a finished game's curve.
 
 import { Curve } from "./broadcast.js";
-import { el, svg } from "./dom.js";
+import { el, svg, userText } from "./dom.js";
 import { clock, points } from "./format.js";
 
 const SIZE = 1000; // of the drawing's own square, which is stretched over the plot
@@ -16,6 +16,7 @@ const SWING_SIZES = [
 const MOST_SWINGS = 5; // the largest
 const CLEAR_FAVOURITE = 0.1; // above an even chance
 const LABEL_GAP = 0.006; // of the plot's width
+const SMALLEST_REACH = 0.2;
 const SMALLEST_INITIATIVE_SCALE = 0.25;
 
 /** The axis grows with the time shown, so its length never tells how long the match will be. */
@@ -92,8 +93,8 @@ function note(text, classes, [x, y], under) {
 }
 
 /**
- * Find each label a place that no earlier one in the list has taken, or else hide it. A note stays
- * inside the plot, where no milestone's label is, and may move to the other side of its dot.
+ * Find each note's label a place in the plot that no earlier one in the list has taken, or else
+ * hide it. It may move to the other side of its dot.
  */
 function declutter(nodes, plot) {
   const edge = plot.getBoundingClientRect();
@@ -111,12 +112,46 @@ function declutter(nodes, plot) {
     const shift = Math.min(0, edge.right - box.right) + Math.max(0, edge.left - box.left);
     box.x += shift;
     const flipped = new DOMRect(box.x, 2 * dotY - box.bottom, box.width, box.height);
-    const chosen = (node.matches(".note") ? [box, flipped].filter(inside) : [box]).find(free);
+    const chosen = [box, flipped].filter(inside).find(free);
     node.firstChild.style.marginLeft = `${shift}px`;
     node.firstChild.hidden = !chosen;
     if (chosen) taken.push(chosen);
     if (chosen === flipped) node.classList.toggle("under");
   }
+}
+
+/** Move a row of labels apart, in their order. If the row is too short, the oldest are hidden. */
+function spread(nodes, plot) {
+  const edge = plot.getBoundingClientRect();
+  const gap = 2 * edge.width * LABEL_GAP;
+  const labels = nodes.map(({ firstChild: label }) => {
+    const { left, width } = label.getBoundingClientRect();
+    return { label, left, width: width + gap };
+  });
+  const total = () => labels.reduce((sum, { width }) => sum + width, -gap);
+  while (total() > edge.width) labels.shift().label.hidden = true;
+
+  const pushRight = (lefts) => {
+    let free = edge.left;
+    return lefts.map((left, at) => {
+      free = Math.max(left, free) + labels[at].width;
+      return free - labels[at].width;
+    });
+  };
+  const pushLeft = (lefts) => {
+    const moved = [...lefts];
+    let free = edge.right + gap;
+    for (let at = labels.length - 1; at >= 0; at--) {
+      moved[at] = free = Math.min(lefts[at], free - labels[at].width);
+    }
+    return moved;
+  };
+  // Halfway between two arrangements without overlaps is a third, which shares the moves fairly.
+  const wanted = labels.map(({ left }) => left);
+  const [first, second] = [pushLeft(pushRight(wanted)), pushRight(pushLeft(wanted))];
+  labels.forEach(({ label, left }, at) => {
+    label.style.marginLeft = `${(first[at] + second[at]) / 2 - left}px`;
+  });
 }
 
 /**
@@ -127,12 +162,21 @@ export function drawsPosition({ pregame }) {
   return Math.abs((pregame?.win[0] ?? 0.5) - 0.5) >= CLEAR_FAVOURITE;
 }
 
-export function winCurve(lineup) {
-  const { node, plot, draw } = chart("win-curve", ["100", "50", "100"], lineup.card);
+/** How far from an even chance the curve has been, with a little room to spare. */
+function reach({ points: all }) {
+  const leads = all
+    .flatMap(({ win, position }) => [win, position])
+    .map((win) => Math.abs(win - 0.5));
+  return Math.min(0.5, Math.max(SMALLEST_REACH, ...leads) * 1.1);
+}
+
+/** A `small` one has no scale, and fills its height with the range that the match has covered. */
+export function winCurve(lineup, { small = false } = {}) {
+  const [scale, mostTicks] = small ? [[], 5] : [["100", "50", "100"], 8];
+  const { node, plot, draw } = chart("win-curve", scale, lineup.card, mostTicks);
   const strokes = layer("");
   const labels = el("div", "labels");
   const head = el("i", "head");
-  const height = (point) => lineup.share(point.win);
   const separate = drawsPosition(lineup.card);
   const position = svg("path", { class: "position" });
   plot.append(layer("", position), strokes, head, labels);
@@ -141,6 +185,8 @@ export function winCurve(lineup) {
     /** Call it once the node is in the page, since labels are measured. */
     update({ curve, markers }) {
       const axisMs = axisLength(curve);
+      const zoom = small ? 0.5 / reach(curve) : 1;
+      const height = (point) => 0.5 + zoom * (lineup.share(point.win) - 0.5);
       const spot = (point) => [point.gameMs / axisMs, height(point)];
       const swingSpot = (point) => spot(separate ? { ...point, win: point.position } : point);
       draw(curve, axisMs, height);
@@ -167,14 +213,31 @@ export function winCurve(lineup) {
         place(el("span", `milestone ${lineup.wing(side)}`, el("b", "", label)), gameMs / axisMs);
       const ofKind = (kind) => markers.filter((marker) => marker.kind === kind);
       const swings = largestSwings(curve, markers);
-      const all = [
-        ...swings.map(gain),
-        ...ofKind("escalation").map(escalation),
-        ...ofKind("milestone").reverse().map(milestone),
-      ];
+      const notes = [...swings.map(gain), ...ofKind("escalation").map(escalation)];
+      const rows = [0, 1].map((own) =>
+        ofKind("milestone")
+          .filter(({ side }) => side === own)
+          .map(milestone),
+      );
       strokes.replaceChildren(...swings.map(stroke));
-      labels.replaceChildren(...[...all].reverse()); // the first is drawn on top
-      declutter(all, plot);
+      labels.replaceChildren(...rows.flat(), ...[...notes].reverse()); // the first is drawn on top
+      declutter(notes, plot);
+      for (const row of rows) spread(row, plot);
+    },
+  };
+}
+
+/** The win chance with each side's name in its half, and only the swing that is being told. */
+export function smallCurve(lineup) {
+  const { node, update } = winCurve(lineup, { small: true });
+  const name = (team) => userText(team.name, `side-name ${team.wing}`);
+  node.querySelector(".grid").after(el("div", "side-names", ...lineup.teams.map(name)));
+  return {
+    node,
+    update({ curve, markers, caption }) {
+      const told = ({ kind, since_ms: sinceMs }) =>
+        kind === "swing" && (caption?.kind !== "swing" || sinceMs === caption.since_ms);
+      update({ curve, markers: markers.filter(told) });
     },
   };
 }

@@ -1,7 +1,6 @@
 // Building and updating elements. Children are nodes or strings, and a string always stays text.
 
 const FIT_STEPS = 5;
-const GATHER_MS = 8; // so that messages which were sent together are drawn together
 
 export const byId = (id) => document.getElementById(id);
 
@@ -50,22 +49,9 @@ export function onChange(work) {
   };
 }
 
-/** Calls to the returned function are merged into runs of `work` at least `gapMs` apart. */
-export function throttled(work, gapMs) {
-  let ranAt = -Infinity;
-  let timer = null;
-  const run = () => {
-    timer = null;
-    ranAt = performance.now();
-    work();
-  };
-  return () => {
-    timer ??= setTimeout(run, Math.max(GATHER_MS, ranAt + gapMs - performance.now()));
-  };
-}
-
 /** `scrollWidth` is rounded, and a fraction of a pixel is enough to bring an ellipsis. */
 function isCut(node) {
+  if (node.matches(".wrapped")) return node.scrollHeight > node.clientHeight + 2;
   const text = new Range();
   text.selectNodeContents(node);
   return text.getBoundingClientRect().width > node.getBoundingClientRect().width + 0.01;
@@ -73,7 +59,9 @@ function isCut(node) {
 
 /** Shrink the text of a `.fitted` element until no line in it is cut. */
 export function fit(node) {
-  const lines = node.matches(".clipped") ? [node] : [...node.querySelectorAll(".clipped")];
+  const lines = node.matches(".clipped, .wrapped")
+    ? [node]
+    : [...node.querySelectorAll(".clipped")];
   const fitsAt = (size) => {
     node.style.setProperty("--fit", size);
     return !lines.some(isCut);

@@ -1,29 +1,40 @@
 // The figures behind the number: which side each cause favours, and what each player has.
 
 import { el, fit, onChange, setText, userText } from "./dom.js";
-import { CAUSES, figure, points } from "./format.js";
+import { CAUSES, figure, points, sentence } from "./format.js";
 import { playerLabel } from "./lineup.js";
 
 const SMALLEST_SCALE = 0.15;
-const STANDING = { age: "Age", workers: "Workers", army: "Army", losses: "Losses", bank: "Bank" };
+const STANDING = {
+  age: "Age",
+  workers: "Workers",
+  army: "Army",
+  army_supply: "Army supply",
+  losses: "Losses",
+  lost_value: "Resources lost",
+  bank: "Bank",
+};
+const WEIGHED = { army: "army_supply", losses: "lost_value" }; // these replace a count of heads
 const USUAL_COLUMNS = 4; // skill variables fill what the standing leaves, and get at least one
 // A lead must be at least this large, as a count and as a part of the larger side.
 const LEAST_LEAD = 3;
 const LEAST_LEAD_SHARE = 0.15;
 
-function driver(label, teams) {
+function driver(teams) {
+  const label = el("span", "cause");
   const value = el("b", "value");
-  const favoured = userText("", "favoured fitted");
+  const fact = userText("", "fact fitted");
   const pulls = teams.map(({ wing }) => el("i", wing));
-  const bar = el("span", "pulls", ...pulls);
-  const node = el("div", "driver", el("span", "cause", label), value, bar, favoured);
+  const node = el("div", "driver", label, el("span", "pulls", ...pulls), value, fact);
   return {
     node,
-    show(lead, scale) {
+    /** `facts` are by side. Without one for the side that is favoured, that side is named. */
+    show(cause, lead, scale, facts) {
       const team = Math.abs(lead) < 0.005 ? null : teams[lead > 0 ? 0 : 1];
       node.className = `driver ${team?.wing ?? ""}`;
+      setText(label, CAUSES[cause]);
       setText(value, team ? points(lead) : "0");
-      setText(favoured, team?.name ?? "Even");
+      setText(fact, team ? facts?.[team.side] || team.name : "Even");
       [lead, -lead].forEach((pull, at) => {
         pulls[at].style.transform = `scaleX(${Math.max(0, pull / scale).toFixed(2)})`;
       });
@@ -31,16 +42,41 @@ function driver(label, teams) {
   };
 }
 
-/** Each cause pulls towards one side, by so many percentage points. */
-export function drivers(lineup) {
-  const causes = Object.keys(CAUSES).filter((cause) => cause !== "players" || lineup.card.pregame);
-  const rows = causes.map((cause) => driver(CAUSES[cause], lineup.teams));
+function ratingFacts(pregame) {
+  const ratings = pregame?.ratings?.map(figure);
+  return (
+    ratings && [`rated ${ratings[0]} to ${ratings[1]}`, `rated ${ratings[1]} to ${ratings[0]}`]
+  );
+}
+
+/**
+ * Each cause pulls towards one side, by so many percentage points, and has a fact to back it. With
+ * `most`, only the strongest are shown. After the result, how the match ended takes their place.
+ */
+export function drivers(lineup, most = Infinity) {
+  // "Players" is who they are, and in a team game also who has resigned.
+  const people = lineup.card.pregame || lineup.teams.some((team) => team.players.length > 1);
+  const causes = Object.keys(CAUSES).filter((cause) => cause !== "players" || people);
+  const rows = causes.slice(0, most).map(() => driver(lineup.teams));
+  const ending = el("bdi", "wrapped");
+  const node = el("div", "drivers", ...rows.map((row) => row.node), el("p", "ending", ending));
   return {
-    node: el("div", "drivers", ...rows.map((row) => row.node)),
-    update({ prediction, win }) {
+    node,
+    tick({ result }) {
+      node.classList.toggle("ended", Boolean(result));
+      setText(ending, result ? sentence(result, lineup) : "");
+    },
+    update({ prediction, win, facts }) {
       const why = prediction?.why ?? { players: win - 0.5 };
-      const scale = Math.max(SMALLEST_SCALE, ...Object.values(why).map(Math.abs));
-      causes.forEach((cause, at) => rows[at].show(lineup.lead(why[cause] ?? 0), scale));
+      const size = (cause) => Math.abs(why[cause] ?? 0);
+      const backing = { players: ratingFacts(lineup.card.pregame), ...facts?.causes };
+      const scale = Math.max(SMALLEST_SCALE, ...causes.map(size));
+      const strongest = [...causes].sort((a, b) => size(b) - size(a)).slice(0, most);
+      causes
+        .filter((cause) => strongest.includes(cause))
+        .forEach((cause, at) => {
+          rows[at].show(cause, lineup.lead(why[cause] ?? 0), scale, backing[cause]);
+        });
     },
   };
 }
@@ -64,8 +100,9 @@ function standingColumns({ players, estimated, leads }, teams) {
     const lead = leads.includes(field);
     return { title, estimate, lead, cell: lead ? comparison : count };
   };
-  const known = ([field]) => players.some((own) => own[field] !== null);
-  return Object.entries(STANDING).filter(known).map(column);
+  const known = (field) => players.some((own) => (own[field] ?? null) !== null);
+  const shown = ([field]) => known(field) && !known(WEIGHED[field]);
+  return Object.entries(STANDING).filter(shown).map(column);
 }
 
 function skillColumns({ skills }) {
@@ -78,7 +115,7 @@ function skillColumns({ skills }) {
 /** The table without its figures. A lead is the team's, so its one cell spans the team's rows. */
 function teamTable({ players, wing }, columns) {
   const heading = ({ title, estimate }) =>
-    el("th", "caption", title, estimate && el("small", "", " est."));
+    el("th", "", title, estimate && el("small", "", " est."));
   const cell = ({ lead }) => Object.assign(el("td"), lead && { rowSpan: players.length });
   const row = (player, at) => {
     const cells = columns.filter(({ lead }) => !lead || !at).map(cell);

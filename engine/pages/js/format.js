@@ -5,6 +5,7 @@ export const CAUSES = {
   economy: "Economy",
   army: "Army",
   technology: "Technology",
+  fights: "Fights",
   initiative: "Map control",
   players: "Players",
 };
@@ -30,6 +31,13 @@ export function percentages(share) {
   if (share === 0 || share === 1) return [share * 100, 100 - share * 100];
   const favourite = Math.min(99, Math.round(Math.max(share, 1 - share) * 100));
   return share > 0.5 ? [favourite, 100 - favourite] : [100 - favourite, favourite];
+}
+
+/** Side 0's chance of the series from its chance of this game, or null without `best_of`. */
+export function seriesChance(series, win) {
+  if (!series?.chance_if) return null;
+  const [ifWon, ifLost] = series.chance_if;
+  return ifLost + win * (ifWon - ifLost);
 }
 
 /** A gain of probability, in percentage points. */

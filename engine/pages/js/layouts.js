@@ -1,22 +1,44 @@
 // What each layout is made of. A layout gives its nodes, and the parts to keep up to date: a part
 // has `tick`, which runs as often as the clock changes, or `update`, which runs less often.
 
+import { captionLine } from "./captions.js";
 import { drawsPosition, finishedCurve, initiativeCurve, winCurve } from "./curves.js";
 import { el, fit, setText, userText } from "./dom.js";
 import { drivers, playerTables } from "./figures.js";
 import { clock, footnote, pregameLine } from "./format.js";
 import { actionMap } from "./map.js";
-import { captionLine, scoreboard, tag } from "./scoreboard.js";
+import { pregameBoard, records } from "./preview.js";
+import { scoreboard, seriesLine, tag } from "./scoreboard.js";
+import { drawer, opensDrawer, strip } from "./strip.js";
 
 const MOST_GAMES = 12; // of a series; the latest are shown
 const GAME_COLUMNS = [1, 1, 2, 3, 2, 3, 3, 4, 4, 3, 4, 4, 4]; // by the number of games
 
-/** The scoreboard, with its tab and the caption, over the given nodes. */
-function underScoreboard(lineup, scene, options, nodes = [], parts = []) {
-  const frame = [scoreboard, tag, captionLine].map((part) =>
-    part(lineup, { states: true, scored: scene.show_score, ...options }),
+const ownWords = ({ kind }) => kind === "said";
+const exceptResult = ({ kind }) => kind !== "result"; // which takes the place of the causes
+
+const madeOf = (...parts) => ({ nodes: parts.map((part) => part.node), parts });
+
+/** The scoreboard, with its tab, the series and the caption, over the given nodes. */
+function underScoreboard(lineup, scene, { rosters, ...captions }, nodes = [], parts = []) {
+  const frame = madeOf(
+    scoreboard(lineup, { rosters, scored: scene.show_score }),
+    seriesLine(lineup),
+    tag(lineup, { states: true }),
+    captionLine(lineup, captions),
   );
-  return { nodes: [...frame.map((part) => part.node), ...nodes], parts: [...frame, ...parts] };
+  return { nodes: [...frame.nodes, ...nodes], parts: [...frame.parts, ...parts] };
+}
+
+function stripAlone(lineup, scene) {
+  const series = seriesLine(lineup, { scored: scene.show_score });
+  return madeOf(strip(lineup), series, captionLine(lineup, { takes: ownWords }));
+}
+
+function auto(lineup, scene) {
+  const series = seriesLine(lineup, { scored: scene.show_score });
+  const caption = captionLine(lineup, { takes: (_, broadcast) => !opensDrawer(broadcast) });
+  return madeOf(strip(lineup), series, caption, drawer(lineup));
 }
 
 /** Where the number started from, after any other small print. */
@@ -36,7 +58,7 @@ function bar(lineup, scene) {
 function curve(lineup, scene) {
   const parts = [winCurve(lineup), drivers(lineup)];
   const nodes = [el("div", "curve", parts[0].node), parts[1].node, smallPrint(lineup, scene)];
-  return underScoreboard(lineup, scene, { rosters: true }, nodes, parts);
+  return underScoreboard(lineup, scene, { rosters: true, takes: exceptResult }, nodes, parts);
 }
 
 function panel(lineup, scene) {
@@ -54,7 +76,10 @@ function panel(lineup, scene) {
     tables.node,
     smallPrint(lineup, scene, footnote(lineup.card)),
   ];
-  return underScoreboard(lineup, scene, {}, nodes, [...sections.map(([, , part]) => part), tables]);
+  const heading = nodes[0].querySelector(".causes h2");
+  const tick = ({ result }) => setText(heading, result ? "How it ended" : "What drives it");
+  const parts = [...sections.map(([, , part]) => part), tables, { tick }];
+  return underScoreboard(lineup, scene, { takes: exceptResult }, nodes, parts);
 }
 
 function airedGame(game, number, lineup) {
@@ -77,14 +102,20 @@ function series(lineup) {
   const [left, right] = lineup.teams.map(name);
   const tally = el("span", "tally");
   const games = el("div", "games");
-  const title = tag(lineup, { states: false });
+  const frame = madeOf(
+    seriesLine(lineup),
+    tag(lineup, { states: false }),
+    captionLine(lineup, { takes: ownWords }),
+  );
   let drawn;
   function update({ scene, series: aired }) {
     const score = lineup.teams.map(({ side }) => scene.score[side]);
     setText(tally, scene.show_score ? score.join(" – ") : "v");
     if (aired === drawn) return;
     drawn = aired;
-    const all = (aired?.games ?? []).map((game, at) => airedGame(game, at + 1, lineup));
+    const all = (aired?.games ?? []).map((game, at) =>
+      airedGame(game, game.number || at + 1, lineup),
+    );
     games.replaceChildren(...all.slice(-MOST_GAMES));
     const columns = GAME_COLUMNS[games.children.length];
     games.style.setProperty("--columns", columns);
@@ -92,7 +123,21 @@ function series(lineup) {
     games.querySelectorAll(".fitted").forEach(fit);
   }
   const header = el("header", "standings", left, tally, right);
-  return { nodes: [header, title.node, games], parts: [title, { update }] };
+  return { nodes: [header, ...frame.nodes, games], parts: [...frame.parts, { update }] };
 }
 
-export const LAYOUTS = { curve, bar, panel, series };
+/** For the minutes before a match. It says nothing of how that match goes. */
+function preview(lineup, scene) {
+  const { map, pregame } = lineup.card;
+  const { nodes, parts } = madeOf(
+    pregameBoard(lineup, scene),
+    seriesLine(lineup, { win: pregame?.win[0] ?? 0.5 }),
+    tag(lineup, { states: false }),
+    captionLine(lineup, { takes: ownWords }),
+    records(lineup),
+  );
+  const source = pregame && el("span", "pregame", pregameLine(pregame, lineup));
+  return { nodes: [...nodes, el("footer", "footnote", userText(map, "fitted"), source)], parts };
+}
+
+export const LAYOUTS = { auto, strip: stripAlone, curve, bar, panel, series, preview };

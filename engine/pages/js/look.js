@@ -4,7 +4,7 @@ const root = document.documentElement;
 
 /** The first choice of each option is its default. */
 export const CHOICES = {
-  layout: ["curve", "bar", "panel", "series"],
+  layout: ["auto", "strip", "curve", "bar", "panel", "series", "preview"],
   position: [
     "top",
     "top-left",
@@ -46,11 +46,15 @@ export function chooseLook(query, scene) {
 }
 
 /** The box around the overlay and all that hangs on it, whether that shows just now or not. */
-function extent(overlay) {
-  const boxes = [overlay, ...overlay.children].map((node) => node.getBoundingClientRect());
-  const top = Math.min(...boxes.map((box) => box.top));
-  const bottom = Math.max(...boxes.map((box) => box.bottom));
-  return new DOMRect(boxes[0].x, top, boxes[0].width, bottom - top);
+export function extent(overlay) {
+  const boxes = [overlay, ...overlay.children]
+    .filter((node) => !node.hidden)
+    .map((node) => node.getBoundingClientRect());
+  const [left, top] = ["left", "top"].map((edge) => Math.min(...boxes.map((box) => box[edge])));
+  const [right, bottom] = ["right", "bottom"].map((edge) =>
+    Math.max(...boxes.map((box) => box[edge])),
+  );
+  return new DOMRect(left, top, right - left, bottom - top);
 }
 
 /** Scale and move the overlay as the look asks, but no further than the edges of the picture. */

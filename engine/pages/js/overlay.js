@@ -1,10 +1,12 @@
 // The overlay: on screen only while the server is connected and has a match on air.
 
 import { Broadcast, connect } from "./broadcast.js";
-import { byId, fit, onChange, throttled } from "./dom.js";
+import { byId, fit, onChange } from "./dom.js";
 import { LAYOUTS } from "./layouts.js";
 import { lineUp, wearColours } from "./lineup.js";
 import { chooseLook, placeOverlay } from "./look.js";
+import { stepper } from "./stepping.js";
+import { throttled } from "./time.js";
 
 const DETAIL_GAP_MS = 250;
 
@@ -37,6 +39,9 @@ const build = onChange((card, scene, chosen) => {
   Object.assign(document.documentElement.dataset, { layout, position, theme });
   overlay.dataset.players = Math.max(...card.sides.map((side) => side.players.length));
   overlay.style.setProperty("--players", overlay.dataset.players);
+  const players = lineup.teams.flatMap((team) => team.players);
+  const letters = players.map(({ name, faction }) => name.length + faction.length);
+  overlay.style.setProperty("--letters", Math.max(...letters));
   wearColours(lineup);
   customCss.replaceSync(`${scene.css}\n${query.get("css") ?? ""}`);
   overlay.replaceChildren(...built.nodes);
@@ -47,35 +52,46 @@ const build = onChange((card, scene, chosen) => {
 /** Its arguments are what changes the size of the overlay, or the room in it. */
 const rearrange = onChange(arrange);
 
-const drawBoard = broadcast.ticking(() => {
+function drawBoard() {
   overlay.classList.toggle("shown", onAir());
   if (!onAir()) return;
-  const { card, scene, status, result, series, overdue } = broadcast;
+  const { card, scene, status, result, series, preview, overdue } = broadcast;
   const { names, swapped, css, show_score, position_only } = scene;
   build(card, { names, swapped, css, show_score, position_only }, chooseLook(query, scene));
-  rearrange(scene.score, series?.games.length);
+  rearrange(scene.score, series?.games.length, Boolean(series?.chance_if), preview);
   drawParts("tick");
   overlay.classList.toggle(
     "stale",
     status.state === "stalled" || result?.winner === null || overdue,
   );
-});
+}
 
-const drawDetails = throttled(() => onAir() && drawParts("update"), DETAIL_GAP_MS);
+function drawDetails() {
+  if (onAir()) drawParts("update");
+}
+
+const askForBoard = broadcast.ticking(drawBoard);
+const askForDetails = throttled(drawDetails, DETAIL_GAP_MS);
 
 function receive(message) {
   broadcast.take(message);
-  drawBoard();
-  if (message.type !== "clock") drawDetails();
+  askForBoard();
+  if (message.type !== "clock") askForDetails();
 }
 
 function lose() {
   broadcast.reset();
+  askForBoard();
+}
+
+function drawNow() {
   drawBoard();
+  drawDetails();
 }
 
 document.adoptedStyleSheets = [customCss];
 addEventListener("resize", arrange);
 document.fonts.addEventListener("loadingdone", arrange);
-connect(query.has("preview") ? "ws?preview" : "ws", receive, lose);
+if (query.has("stepped")) window.stepper = stepper(overlay, receive, drawNow);
+else connect(query.has("preview") ? "ws?preview" : "ws", receive, lose);
 parent.postMessage("overlay loaded", "*"); // obs.html waits for this

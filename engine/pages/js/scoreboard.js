@@ -1,28 +1,28 @@
-// The bar: who plays, each side's chance and the clock, with the tabs on it and the caption by it.
+// The bar: who plays, each side's chance and the clock, with its tabs and the line for the series.
 
 import { el, fit, onChange, setText, userText } from "./dom.js";
-import { percentages, pregameLine } from "./format.js";
+import { percentages, seriesChance } from "./format.js";
 import { playerLabel, swatch } from "./lineup.js";
+import { nextFrame, now } from "./time.js";
 
 // The initiative is taken above the first level and kept above the second, so it cannot flicker.
 const TAKE_INITIATIVE = 0.05;
 const KEEP_INITIATIVE = 0.03;
 const GLIDE_MS = 180; // the time constant
-const NEAR_ENOUGH = 0.0004; // half a pixel of the widest bar
+const BAR_STEPS = 2500; // to which the bar's place is rounded: about half a pixel each
 const MOST_FACTIONS = 4; // on the line under a team's name
-const OPENING_MS = 90_000; // for which a layout with no small print captions the pre-game chance
 const STATE_TAGS = { paused: "Paused", stalled: "Waiting for the game", finished: "Game over" };
 
-/** Returns a function that eases a value towards a target, and asks for no frames once there. */
-function glide(show) {
+/** Returns a function that eases a value towards a target, and asks for no frames once near it. */
+function glide(show, near) {
   let value, target, shownAt;
   let moving = false;
 
-  function step(now) {
-    value += (target - value) * (1 - Math.exp(Math.min(0, shownAt - now) / GLIDE_MS));
-    shownAt = now;
-    moving = Math.abs(target - value) > NEAR_ENOUGH;
-    if (moving) requestAnimationFrame(step);
+  function step() {
+    value += (target - value) * (1 - Math.exp((shownAt - now()) / GLIDE_MS));
+    shownAt = now();
+    moving = Math.abs(target - value) > near;
+    if (moving) nextFrame(step);
     else value = target;
     show(value);
   }
@@ -33,9 +33,32 @@ function glide(show) {
       show((value = target));
     } else if (!moving && value !== target) {
       moving = true;
-      shownAt = performance.now();
-      requestAnimationFrame(step);
+      shownAt = now();
+      nextFrame(step);
     }
+  };
+}
+
+/** The bar in the sides' colours, and the two `chances` that glide with it. */
+export function chanceBar({ teams }, steps = BAR_STEPS) {
+  const percents = teams.map(() => el("span", "percent"));
+  const fill = el("i", "fill");
+  const moveTo = glide((share) => {
+    const rest = steps - Math.round(share * steps);
+    fill.style.transform = `translateX(${(-100 * rest) / steps}%)`;
+    percentages(share).forEach((percent, at) => setText(percents[at], String(percent)));
+  }, 1 / steps);
+  let drawnCurve;
+  return {
+    node: el("div", "track", fill),
+    chances: teams.map(({ wing }, at) =>
+      el("span", `chance ${wing}`, percents[at], el("small", "", "%")),
+    ),
+    show(share, curve) {
+      // A jump of the clock brings a new curve. The numbers between the two times never held.
+      moveTo(share, curve !== drawnCurve);
+      drawnCurve = curve;
+    },
   };
 }
 
@@ -52,37 +75,27 @@ function names({ name, named, players }, rosters) {
   return el("div", "names", userText(name, "name fitted"), under);
 }
 
-function half(team, { rosters, scored }) {
+export function teamHalf(team, chance, { rosters, scored }) {
   const score = el("span", "score");
-  const percent = el("span", "percent");
   const badge = el("span", "badge");
-  const chance = el("span", "chance", percent, el("small", "", "%"));
   const node = el("div", `team ${team.wing}`, scored && score, names(team, rosters), chance, badge);
-  return { node, score, percent, badge };
+  return { node, badge, showScore: (points) => setText(score, String(points)) };
 }
 
 /** With `rosters`, a team that has no name of its own lists its players. `scored` adds the score. */
 export function scoreboard(lineup, options) {
-  const halves = lineup.teams.map((team) => half(team, options));
+  const bar = chanceBar(lineup);
+  const halves = lineup.teams.map((team, at) => teamHalf(team, bar.chances[at], options));
   const time = el("span", "clock");
   const measure = el("span", "caption");
   const middle = el("div", "middle", time, measure);
-  const fill = el("i", "fill");
-  const track = el("div", "track", fill);
-  const moveTo = glide((share) => {
-    fill.style.transform = `translateX(${(share - 1) * 100}%)`;
-    percentages(share).forEach((percent, at) => setText(halves[at].percent, String(percent)));
-  });
-  let drawnCurve;
   let holder = null;
   return {
-    node: el("header", "scoreboard", halves[0].node, middle, halves[1].node, track),
+    node: el("header", "scoreboard", halves[0].node, middle, halves[1].node, bar.node),
     tick({ scene, curve, result, gameMs, win }) {
       setText(time, lineup.clock(result?.game_ms ?? gameMs));
       setText(measure, scene.position_only ? "Position" : "Win chance");
-      // A jump of the clock brings a new curve. The numbers between the two times never held.
-      moveTo(lineup.share(win), curve !== drawnCurve);
-      drawnCurve = curve;
+      bar.show(lineup.share(win), curve);
 
       const initiative = curve.points.at(-1)?.initiative ?? 0;
       const leader = initiative > 0 ? 0 : 1;
@@ -90,7 +103,7 @@ export function scoreboard(lineup, options) {
       holder = Math.abs(initiative) > needed ? leader : null;
       const [badged, label] = result ? [result.winner, "Winner"] : [holder, "Initiative"];
       lineup.teams.forEach(({ side }, at) => {
-        setText(halves[at].score, String(scene.score[side]));
+        halves[at].showScore(scene.score[side]);
         setText(halves[at].badge, side === badged ? label : "");
         halves[at].badge.classList.toggle("on", side === badged);
       });
@@ -119,19 +132,35 @@ export function tag(lineup, { states }) {
   };
 }
 
-/** The server's caption. With `opening`, the pre-game chance stands in for it early in a match. */
-export function captionLine(lineup, { opening }) {
-  const line = userText("", "fitted");
-  const node = el("p", "story", line);
+/**
+ * Each side's chance of the series, and match point, once the length of the series is known. With
+ * `scored` it is the only place for the score, so it gives that too. `win` stands in for the chance
+ * that is on air.
+ */
+export function seriesLine(lineup, { scored = false, win } = {}) {
+  const sides = lineup.teams.map(({ wing }) => {
+    const [chance, point] = [el("b", "series-chance"), el("span", "match-point")];
+    return { chance, point, node: el("span", wing, chance, point) };
+  });
+  const label = el("span", "caption");
+  const node = el("div", "series-line", sides[0].node, label, sides[1].node);
   return {
     node,
-    tick({ caption, scene, gameMs }) {
-      const early = opening && scene.captions && !scene.position_only && gameMs < OPENING_MS;
-      const text = caption?.text || (early && pregameLine(lineup.card.pregame, lineup));
-      node.classList.toggle("on", Boolean(text));
-      if (!text) return; // the last one stays while it fades
-      node.className = `story on ${lineup.wing(caption?.text ? caption.side : null)}`;
-      setText(line, text);
+    tick(broadcast) {
+      const { series, scene } = broadcast;
+      const seriesWin = seriesChance(series, win ?? broadcast.win);
+      const known = seriesWin !== null;
+      node.hidden = !known && !scored;
+      const percents = known ? percentages(lineup.share(seriesWin)) : [];
+      const open = known && !percents.includes(100);
+      const decider = open && series.match_point.every(Boolean);
+      const score = lineup.teams.map(({ side }) => scene.score[side]).join("–");
+      setText(label, `Series${scored ? ` ${score}` : ""}${decider ? " · Decider" : ""}`);
+      lineup.teams.forEach(({ side }, at) => {
+        const matchPoint = open && !decider && series.match_point[side];
+        setText(sides[at].chance, known ? `${percents[at]}%` : "");
+        setText(sides[at].point, matchPoint ? "Match point" : percents[at] === 100 ? "Won" : "");
+      });
     },
   };
 }

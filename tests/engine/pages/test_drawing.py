@@ -9,7 +9,8 @@ import pytest
 from canned import COLOURS
 from support import ROOT
 
-from initiative.engine.text import CAUSES, clock
+from initiative.engine.messages import Why
+from initiative.engine.text import CAUSES, clock, percentages
 
 PRIMARIES = ["#0000ff", "#ff0000", "#00ff00", "#ffff00", "#00ffff", "#ff00ff", "#434343", "#ff8201"]
 SURFACES = {"dark": (16, 21, 29), "light": (250, 251, 253)}
@@ -88,11 +89,36 @@ def test_the_border_runs_between_the_nearest_origins_of_each_side(call):
     assert sorted(map(sorted, teams["border"])) == [[[50, 0], [50, 50]], [[50, 50], [50, 100]]]
 
 
-def test_numbers_are_spelt_as_in_the_terminal_and_never_as_certain(call):
-    times = [0, 59_999, 60_000, 3_599_999, 3_600_000, 36_061_000]
-    for scale in (1, 16 / 22.4):
-        spelt = call("format", f"(m, all) => all.map((ms) => m.clock(ms, {scale}))", times)
-        assert spelt == [clock(ms, scale) for ms in times]
+SC2 = 16 / 22.4
+TIMES = {
+    (0, 1): "0:00",
+    (59_999, 1): "0:59",
+    (60_000, 1): "1:00",
+    (3_599_999, 1): "59:59",
+    (3_600_000, 1): "1:00:00",
+    (36_061_000, 1): "10:01:01",
+    (1_399, SC2): "0:00",
+    (1_400, SC2): "0:01",
+    (5_040_000, SC2): "1:00:00",
+}
+PERCENTAGES = {
+    0: (0, 100),
+    0.0001: (1, 99),
+    0.125: (12, 88),
+    0.375: (37, 63),
+    0.5: (50, 50),
+    0.625: (63, 37),
+    0.9999: (99, 1),
+    1: (100, 0),
+}
+
+
+def test_python_and_the_pages_spell_times_percentages_and_causes_by_one_table(call):
+    spelt = call("format", "(m, all) => all.map((time) => m.clock(...time))", list(TIMES))
+    assert spelt == [clock(*time) for time in TIMES] == list(TIMES.values())
+    shares = [*PERCENTAGES, *(step / 2000 for step in range(2001))]
+    spelt = [tuple(pair) for pair in call("format", "(m, all) => all.map(m.percentages)", shares)]
+    assert spelt == [percentages(share) for share in shares]
+    assert spelt[: len(PERCENTAGES)] == list(PERCENTAGES.values())
     assert call("format", "(m) => m.CAUSES") == CAUSES
-    shares = call("format", "(m, all) => all.map(m.percentages)", [0.5, 0.625, 0.375, 0.9999, 1])
-    assert shares == [[50, 50], [63, 37], [37, 63], [99, 1], [100, 0]]
+    assert set(CAUSES) == set(Why.__struct_fields__)

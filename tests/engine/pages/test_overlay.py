@@ -1,18 +1,21 @@
 """The overlay in Chromium, fed canned messages."""
 
 import io
+from typing import get_args
 
 import pytest
 from browsing import HOSTILE_NAMES, cut, spills
-from canned import activity, card, history, on_air, prediction
+from canned import activity, card, history, on_air, prediction, swing_caption
 from PIL import Image, ImageChops
 from playwright.sync_api import expect
 
 from initiative.engine import messages as m
-from initiative.engine.broadcast.scene import AiredGame, AiredGames, Caption, Clock, Scene
+from initiative.engine.broadcast.scene import AiredGame, AiredGames, Caption, Clock, Layout, Scene
+from initiative.engine.players.preview import PlayerPreview, Preview, Record, UsualOpening
 
 LAYOUTS = ("bar", "curve", "panel")
 LONG = ("Clan.TAG | The King of the North", "[W_W_W] MEMBER WWWBuilds.com")
+CYRILLIC = "Александр Константинопольск"
 TEAM = ("Sergeant Banana Hammock", "[clan tag] Somebody", "Eve", "Fay", "Gus", "Hal", "Ivy")
 PREGAME = m.Pregame((0.78, 0.22), (2801, 2294), "recording")
 
@@ -58,10 +61,6 @@ def test_long_names_and_factions_are_whole_and_legible(canned, sides):
     for layout in LAYOUTS:
         canned.tell(Scene(layout=layout, show_score=True))
         assert not cut(page) and not spills(page, "#overlay")
-        sizes = page.locator(".scoreboard .clipped").evaluate_all(
-            "(all) => all.map((node) => parseFloat(getComputedStyle(node).fontSize))"
-        )
-        assert min(sizes) >= 12
         for name in (*sides[0], *sides[1]):
             expect(page.get_by_text(name, exact=True).first).to_be_visible()
 
@@ -173,11 +172,11 @@ def test_beside_a_clear_favourite_a_swing_is_drawn_as_large_as_its_label(canned)
 def test_options_in_the_address(canned):
     def placed(query, width=1920):
         canned.page.set_viewport_size({"width": width, "height": width * 9 // 16})
-        return box(canned.open(f"overlay?{query}", *on_air()))
+        return box(canned.open(f"overlay?{query}&layout=curve", *on_air()))
 
     x, y, width, height = usual = placed("")
     assert x + width / 2 == 960 and y >= 150
-    assert placed("layout=nonsense&scale=big&position=&x=?") == usual
+    assert placed("layout=nonsense&scale=big&position=&x=?") == placed("layout=auto")
     assert placed("", 1280) == pytest.approx(usual, abs=2)
     assert placed("scale=1,5")[2] == placed("scale=150%25")[2] == width * 1.5
     assert placed("x=-100&y=30") == [x - 100, y + 30, width, height]
@@ -232,24 +231,119 @@ def test_a_caption_comes_and_goes_and_moves_nothing(canned):
         assert box(page) == before and not cut(page)
 
 
-def test_a_cause_names_the_side_that_it_favours(canned):
-    now = prediction(0.62, economy=0.12, army=-0.06, players=0.06)
-    page = canned.open("overlay", *on_air(card(pregame=PREGAME), names={"Bo": "Bob"}), now)
+def test_a_cause_gives_the_fact_of_the_side_that_it_favours_until_the_result(canned):
+    now = prediction(0.62, economy=0.12, army=-0.06, technology=-0.03, fights=0.03, players=0.06)
+    causes = {"economy": ("52 villagers to 40", "3 farms to 1"), "army": ("9 knights to 4", "")}
+    told = on_air(card(pregame=PREGAME), names={"Bo": "Bob"}, swapped=True)
+    page = canned.open("overlay", *told, now, m.Facts(0, causes | {"technology": ("", "Loom")}))
     expect(page.locator(".driver")).to_have_text(
-        ["Economy+12Ada", "Army+6Bob", "Technology0Even", "Map control0Even", "Players+6Ada"]
+        [
+            "Economy+1252 villagers to 40",
+            "Army+6Bob",
+            "Technology+3Loom",
+            "Fights+3Ada",
+            "Map control0Even",
+            "Players+6rated 2801 to 2294",
+        ]
     )
+    ending = m.Result(0, 1_200_000, template="{s1} resigned."), Caption("Over", kind="result")
+    for layout in ("curve", "panel"):
+        canned.tell(Scene(layout=layout, names={"Bo": "Bob"}), *ending)
+        expect(page.locator(".drivers")).to_have_text("Bob resigned.", use_inner_text=True)
+        expect(page.locator(".story")).to_be_hidden()
+    canned.tell(history(), prediction())
+    expect(page.locator(".driver").first).to_be_visible()
+    expect(page.locator(".ending")).to_be_hidden()
+
+
+def test_a_swings_caption_says_that_it_is_one_and_since_when(canned):
+    page = canned.open("overlay", *on_air(card(clock_scale=0.5)), swing_caption())
+    expect(page.locator(".story")).to_have_text("Swing +23 since 8:30 Bo won a fight")
+
+
+def test_milestones_that_are_close_together_all_keep_their_labels(canned):
+    names = ("Second base", "Third base", "Lair")
+    markers = [m.Marker("milestone", 60_000 * at, 0, name) for at, name in enumerate(names, 1)]
+    page = canned.open("overlay", *on_air(), history(40, markers=markers))
+    page.evaluate("dispatchEvent(new Event('resize'))")  # draws at once
+    plot, *labels = page.evaluate(
+        "[...document.querySelectorAll('.plot, .milestone b')].map("
+        "(node) => node.getBoundingClientRect().toJSON())"
+    )
+    edges = [plot["left"] - 1, *(label[edge] for label in labels for edge in ("left", "right"))]
+    assert len(set(edges)) == 7 and edges == sorted(edges)
+
+
+def test_the_series_chance_and_match_point(canned):
+    series = AiredGames(best_of=5, match_point=(True, False), chance_if=(1, 0.4))
+    page = canned.open("overlay", *on_air())
+    line = page.locator(".series-line > *")
+    expect(line.first).to_be_hidden()
+    for layout in ("auto", "strip", "bar", "curve", "panel", "series"):
+        canned.tell(Scene(layout=layout, swapped=True), series)
+        expect(line).to_have_text(["18%", "Series", "82%Match point"])
+    canned.tell(Scene(layout="strip", show_score=True, score=(2, 1)), m.Result(0, 1_200_000))
+    expect(line).to_have_text(["100%Won", "Series 2–1", "0%"])
+    decider = AiredGames(best_of=5, match_point=(True, True), chance_if=(1, 0))
+    canned.tell(Scene(layout="strip"), history(), prediction(), decider)
+    expect(line).to_have_text(["70%", "Series · Decider", "30%"])
+
+
+def test_the_preview_shows_what_has_enough_games_and_nothing_of_the_match(canned):
+    match = card(pregame=PREGAME)
+    known = PlayerPreview(
+        1, 12, 2700, [True, False, True], Record(3, 4), None, UsualOpening("Scouts", 5, 9)
+    )
+    told = on_air(match, layout="preview", swapped=True)
+    page = canned.open("overlay", *told, Preview(match.id, [known, PlayerPreview(2, 1)], (1, 0)))
+    expect(page.locator(".percent")).to_have_text(["22", "78"])
+    expect(page.locator(".versus")).to_have_text(
+        [
+            "0of 1 gameHead to head1of 1 game",
+            "2294Rating2801",
+            "–Latest gamesWLW",
+            "–On Arabia3 – 14 games",
+            "–Usual openingScouts5 of 9 games",
+            "1Games on record12",
+        ]
+    )
+    canned.tell(card(("Cy",), ("Di",)))  # strangers, for whom no preview has come
+    expect(page.locator(".name")).to_have_text(["Di", "Cy"])
+    expect(page.locator(".versus, .percent")).to_have_count(0)
+
+
+@pytest.mark.parametrize("sides", [((CYRILLIC,), LONG[1:]), ((CYRILLIC, *TEAM[:3]), TEAM[3:])])
+def test_no_type_is_under_eleven_pixels_at_720p(canned, sides):
+    match = card(*sides, pregame=PREGAME, simulated=True)
+    curve = history(markers=[m.Marker("milestone", 600_000, 0, "Castle Age")])
+    game = AiredGame("1", "Arena", ("Huns", "Goths"), 0, 1_200_000, curve.game_ms, curve.win)
+    held = standing(*[("Imperial Age", 120, 60, 200, 12000)] * 8, estimated=["workers", "army"])
+    records = [PlayerPreview(n, 9, 2000, [True] * 5, Record(3, 4)) for n in range(1, 9)]
+    canned.page.set_viewport_size({"width": 1280, "height": 720})
+    page = canned.open("overlay", *on_air(match), curve, held, Preview(match.id, records, (2, 1)))
+    canned.tell(AiredGames([game] * 6, 7, (True, False), (1, 0.4)), swing_caption())
+    for layout in get_args(Layout):
+        canned.tell(Scene(layout=layout, title="Grand final", show_score=True))
+        expect(page.locator("html")).to_have_attribute("data-layout", layout)
+        sizes = page.locator("#overlay *").evaluate_all(
+            """(all) => all
+              .filter((node) => [...node.childNodes].some((child) => child.data?.trim()))
+              .map((node) => parseFloat(getComputedStyle(node).fontSize))"""
+        )
+        assert min(sizes) >= 11, layout
+        assert layout != "panel" or not cut(page)
 
 
 def test_the_pregame_chance_and_its_source(canned):
     page = canned.open("overlay", *on_air(card(pregame=PREGAME), swapped=True))
     line = page.locator(".pregame")
     expect(line).to_have_text("Pre-game 22% – 78%: ratings 2294 v 2801 from the recording")
-    canned.tell(card(pregame=m.Pregame((0.65, 0.35), None, "typed")), Scene())
+    canned.tell(card(pregame=m.Pregame((0.65, 0.35), None, "typed")), Scene(layout="curve"))
     expect(line).to_have_text("Pre-game 65% – 35%: from the caster")
     canned.tell(card())
     expect(line).to_have_text("Pre-game 50% – 50%: no ratings known")
-    expect(page.locator(".driver")).to_have_count(4)
-    canned.tell(Scene(position_only=True))
+    expect(page.locator(".driver")).to_have_count(5)
+    canned.tell(Scene(layout="curve", position_only=True))
     expect(line).to_contain_text("The position alone")
 
     canned.tell(Scene(layout="bar"), card(pregame=PREGAME), m.History([], [], [], []), Clock(0, 0))
@@ -270,6 +364,14 @@ def test_the_standing_labels_estimates_and_gives_no_number_for_a_lead(canned):
     counted = [(None, 20 + at, army, None, 400) for at, army in enumerate((1, 30, 8, 9))]
     canned.tell(*on_air(match), standing(*counted, leads=["army"]))
     expect(page.locator(".left td")).to_have_text(["20", "More", "400", "61", "21", "400", "62"])
+
+    weighed = [
+        m.PlayerStanding(n, army=9, losses=2, army_supply=30, lost_value=450) for n in (1, 2)
+    ]
+    canned.tell(*on_air(), m.Standing(0, weighed))
+    expect(page.locator(".left thead th")).to_have_text(
+        ["", "Army supply", "Resources lost", "APM"]
+    )
 
 
 def test_times_are_on_the_clock_that_the_players_see(canned):
