@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ...errors import RecordingError, Withheld
-from .corpora import Jobs, Paths, Seed, list_skipped, working
+from .corpora import Jobs, Paths, Scheduler, Seed, list_skipped, working
 from .options import Force
 from .terminal import complain, print_table, printable, progress
 
@@ -22,9 +22,13 @@ def study_initiative(
     out: Out,
     force: Force = False,
     trees: Annotated[int, typer.Option(min=20, max=1000, help="Trees per forest.")] = 150,
-    repeats: Annotated[int, typer.Option(min=1, max=100, help="Repeat the 10 folds.")] = 2,
+    repeats: Annotated[
+        int | None,
+        typer.Option(min=1, max=100, help="Repeat the folds. Default: 2, or 1 from 800 games on."),
+    ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Repeat the analysis of the attention-based initiative paper on finished duels."""
     from ...adapters.sources import find_recordings
@@ -36,10 +40,11 @@ def study_initiative(
 
     writer = Writer((recording.path for recording in find_recordings(paths)), force)
     folder = Folder(out, "initiative study", writer)
-    with working(jobs) as workers:
+    with working(jobs, scheduler) as workers:
         corpus = read_games(paths, workers)
         list_skipped(corpus.skipped)
-        page, verdicts = run_study(corpus, folder, workers, Effort(trees, repeats, seed))
+        effort = Effort.suited_to(len(corpus.matches), trees, seed, repeats)
+        page, verdicts = run_study(corpus, folder, workers, effort)
     print_table(VERDICT_HEADER, ([spell(cell) for cell in row] for row in verdicts))
     print(printable(f"Wrote {page}"))
 

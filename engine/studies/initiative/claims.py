@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -15,6 +15,8 @@ from .games import DELTAS, MIN_GAMES, RATING_GAP, RATING_ONLY, Games
 
 HOLDS, FAILS, UNTOLD = "holds", "fails", "cannot be told"
 _PLATEAU = 1800  # the rating above which the paper's matches stop getting shorter
+_BY_TIME = "Winners, per segment"
+_BY_RATING = ("Winners, per 1,000 rating points", "Losers, per 1,000 rating points")
 _UNKNOWN = Estimate(np.nan, np.nan, np.nan)
 
 
@@ -44,23 +46,37 @@ def claims(games: Games, results: Results) -> list[Claim]:
     return [*found, *_on_ratings(games, results)] if games.has_ratings else found
 
 
-def trend_tests(games: Games) -> Iterator[tuple[str, float, float]]:
-    """The name, slope and two-sided p-value of each linear trend in Δ'."""
+class Trend(NamedTuple):
+    slope: Estimate
+    p: float  # two-sided
+
+    @classmethod
+    def tested(cls, slope: float, error: float, freedom: int) -> "Trend":
+        if not error > 0:
+            return cls(Estimate(slope, np.nan, np.nan), np.nan)
+        margin = float(stats.t.ppf(0.975, freedom)) * error
+        p = 2 * float(stats.t.sf(abs(slope) / error, freedom))
+        return cls(Estimate(slope, slope - margin, slope + margin), p)
+
+
+def trends(games: Games) -> dict[str, Trend]:
+    """The linear trends in Δ', by name."""
     slopes = _slopes(games.initiative)
-    p_value = stats.ttest_1samp(slopes, 0)[1] if np.ptp(slopes) else np.nan
-    yield "Winners, per segment", float(slopes.mean()), float(p_value)  # pyright: ignore
+    found = {_BY_TIME: Trend.tested(float(slopes.mean()), float(stats.sem(slopes)), len(games) - 1)}
     winners = games.initiative.mean(1)[games.rated]
-    for view, who in enumerate(("Winners", "Losers") if games.has_ratings else ()):
+    for view, name in enumerate(_BY_RATING if games.has_ratings else ()):
         if np.ptp(ratings := games.ratings[games.rated, view]):
-            slope, _, _, p_value, _ = stats.linregress(ratings / 1000, (1 - 2 * view) * winners)
-            yield f"{who}, per 1,000 rating points", float(slope), float(p_value)  # pyright: ignore
+            line: Any = stats.linregress(ratings / 1000, (1 - 2 * view) * winners)
+            found[name] = Trend.tested(float(line.slope), float(line.stderr), len(ratings) - 2)
+    return found
 
 
 def _on_initiative(games: Games) -> Iterator[Claim]:
     lead = games.initiative
     yield Claim("Winners have more initiative", "winner's mean Δ'", mean(lead.mean(1)))
     yield Claim("They have it already in T1", "winner's Δ' in T1", mean(lead[:, 0]))
-    yield Claim("Their lead grows through the match", "change per segment", mean(_slopes(lead)))
+    growth = trends(games)[_BY_TIME].slope
+    yield Claim("Their lead grows through the match", "change per segment", growth)
     by_match = games.deltas.mean(1)
 
     def weakest(drawn: Floats) -> float:
@@ -93,8 +109,8 @@ def _on_accuracy(results: Results) -> Iterator[Claim]:
 
 def _on_ratings(games: Games, results: Results) -> Iterator[Claim]:
     level, lead = games.ratings.mean(1), games.initiative.mean(1)
-    narrows = _correlation(level, lead)
-    yield Claim("The winner's lead narrows with rating", "correlation", narrows, -inf, 0)
+    narrows = trends(games).get(_BY_RATING[0], Trend(_UNKNOWN, np.nan)).slope
+    yield Claim("The winner's lead narrows with rating", "per 1,000 points", narrows, -inf, 0)
     gap = _correlation(games.ratings[:, 0] - games.ratings[:, 1], lead)
     yield Claim("It does not depend on the rating difference", "correlation", gap, -0.2, 0.2)
     lower = np.where(level <= _PLATEAU, level, np.nan)

@@ -22,6 +22,7 @@ TIMES = range(1, SEGMENTS + 1)
 SEGMENT_AXIS: Any = {"xticks": TIMES, "xlabel": "Segment"}
 _VIEWS = (("Winner", 1, COLOURS[0]), ("Loser", -1, COLOURS[1]))
 _RATING_GROUPS = 4
+_MOST_DOTS = 2000  # more would only make a blot
 
 
 def action_map(figure: Figure, table: FeatureTable, edges: list[int]) -> None:
@@ -112,8 +113,10 @@ def appendix(figure: Figure, games: Games) -> None:
 
 
 def _scatter(axes: Axes, across: Floats, up: Floats) -> None:
+    every = -(-len(across) // _MOST_DOTS)
     for name, sign, colour in _VIEWS:
-        axes.scatter(sign * across, sign * up, 12, colour, alpha=0.6, linewidths=0, label=name)
+        dots = sign * across[::every], sign * up[::every]
+        axes.scatter(*dots, 12, colour, alpha=0.6, linewidths=0, label=name)
     if size := np.linalg.norm(across) * np.linalg.norm(up):
         axes.set_title(f"r = {across @ up / size:.2f}")
 

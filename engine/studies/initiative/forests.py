@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import ceil, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,24 +29,55 @@ from .games import (
     weighted,
 )
 
-DEPTH, FOLDS = 5, 10
+DEPTH = 5
 WINDOW_S = WINDOW_MS // 1000
 PADDED, FILLED, LEFT_OUT = "zero-padded", "filled", "ended left out"
-_SHUFFLES = 5
+_FEW_GAMES = 200  # up to this many, the study spares no effort
 _MOST_WINDOWS, _THIN_SHARE = 15, 0.2
 
 
 class Effort(NamedTuple):
     trees: int
-    repeats: int  # of the folds, dealt anew
     seed: int
+    folds: int = 10
+    repeats: int = 2  # of the folds, dealt anew
+    shuffles: int = 5  # of each input, for its importance
+    rows: int = 2 * _FEW_GAMES  # the most that a tree draws
+
+    @classmethod
+    def suited_to(cls, games: int, trees: int, seed: int, repeats: int | None = None) -> "Effort":
+        """As much as the intervals can show.
+
+        Their width falls as the square root of the number of games. What a forest loses by missing
+        a fold, or by drawing fewer rows, falls as the rows that it has. So that loss keeps the
+        same small share of the width if the other folds, and the share of the rows that a tree
+        draws, fall as that root too.
+        """
+        share = min(sqrt(_FEW_GAMES / games), 1)
+        most = cls(trees, seed)
+        return most._replace(
+            folds=1 + ceil((most.folds - 1) * share),
+            repeats=repeats or ceil(most.repeats * share),
+            shuffles=ceil(most.shuffles * share),
+            rows=ceil(2 * games * share),
+        )
 
 
 class Experiment(NamedTuple):
     name: str
     time: int  # the segment or window, from 0
-    inputs: Inputs  # a match with NaN in any of them takes no part
-    explained: bool = False  # whether importances are wanted too
+    names: list[str]
+    table: Floats32  # by match, view and input; a match with NaN in any takes no part
+    explained: bool  # whether importances are wanted too
+
+    @classmethod
+    def of(cls, name: str, time: int, inputs: Inputs, explained: bool = False) -> "Experiment":
+        table = np.stack(list(inputs.values()), -1, dtype=np.float32)
+        return cls(name, time, list(inputs), table, explained)
+
+    @property
+    def used(self) -> NDArray[np.bool_]:
+        return np.asarray(np.isfinite(self.table).all((1, 2)))
 
 
 class Outcome(NamedTuple):
@@ -77,13 +109,10 @@ class Results:
 
 def run_experiments(games: Games, workers: Workers, effort: Effort) -> Results:
     random = np.random.default_rng(effort.seed)
-    folds = np.array([random.permutation(len(games)) % FOLDS for _ in range(effort.repeats)])
-    planned = [
-        each
-        for each in (*_by_segment(games), *_by_window(games))
-        if np.isfinite(_table(each.inputs)).all((1, 2)).sum() >= MIN_GAMES
-    ]
-    calls = [(each.inputs, each.explained, folds, effort.trees, effort.seed) for each in planned]
+    folds = np.array([random.permutation(len(games)) % effort.folds for _ in range(effort.repeats)])
+    every = (*_by_segment(games), *_by_window(games))
+    planned = [each for each in every if each.used.sum() >= MIN_GAMES]
+    calls = [(each, folds, effort) for each in planned]
     outcomes: dict[str, dict[int, Outcome]] = {}
     for outcome, each in zip(workers.map(run, calls, "Forests"), planned, strict=True):
         outcomes.setdefault(each.name, {})[each.time] = outcome
@@ -97,12 +126,12 @@ def _by_segment(games: Games) -> Iterator[Experiment]:
         alone = feature_sets(games.ratios[:, at], games.forward[:, at], games.ratings)
         for name, inputs in alone.items():
             if name != RATING_ONLY or at == 0:
-                yield Experiment(name, at, inputs, explained=name in PUBLISHED)
+                yield Experiment.of(name, at, inputs, explained=name in PUBLISHED)
         so_far = feature_sets(
             weighted(games.ratios, at), weighted(games.forward, at), games.ratings
         )
         if at:
-            yield from (Experiment(f"{name} weighted", at, so_far[name]) for name in PUBLISHED)
+            yield from (Experiment.of(f"{name} weighted", at, so_far[name]) for name in PUBLISHED)
 
 
 def _by_window(games: Games) -> Iterator[Experiment]:
@@ -115,31 +144,36 @@ def _by_window(games: Games) -> Iterator[Experiment]:
         padded = weighted(games.window_ratios, at)
         running = np.where((last_played > at)[:, None, None], padded, np.nan)
         for name, ratios in ((PADDED, padded), (FILLED, weighted(filled, at)), (LEFT_OUT, running)):
-            yield Experiment(name, at, both_players(ratios))
+            yield Experiment.of(name, at, both_players(ratios))
 
 
-def run(
-    inputs: Inputs, explained: bool, folds: NDArray[np.int64], trees: int, seed: int
-) -> Outcome:
+def run(experiment: Experiment, folds: NDArray[np.int64], effort: Effort) -> Outcome:
     """Cross-validate one forest. ``folds`` is by repeat and match, so its views stay together."""
-    table, random = _table(inputs), np.random.default_rng(seed)
-    used = np.asarray(np.isfinite(table).all((1, 2)))
-    right = np.where(used[:, None], np.zeros(1 + explained * len(inputs)), np.nan)
+    table, used, names = experiment.table, experiment.used, experiment.names
+    random, shuffled = np.random.default_rng(effort.seed), len(names) if experiment.explained else 0
+    right = np.where(used[:, None], np.zeros(1 + shuffled), np.nan)
     for dealt in folds:
         for fold in np.unique(dealt[used]):
             test = used & (dealt == fold)
-            asked = _shuffled_copies(table[test], right.shape[1] - 1, random)
-            rows, own_seed = asked.reshape(-1, len(inputs)), int(random.integers(1 << 31))
-            wins = forest_votes(*_rows(table[used & ~test]), rows, trees, own_seed)
+            asked = _shuffled_copies(table[test], shuffled, effort.shuffles, random)
+            own = effort._replace(seed=int(random.integers(1 << 31)))
+            wins = forest_votes(*_rows(table[used & ~test]), asked.reshape(-1, len(names)), own)
             called = credit(wins).reshape(*asked.shape[:2], -1, 2)
             right[test] += ((called[..., 0] + 1 - called[..., 1]) / 2).mean(1).T / len(folds)
-    if not explained:
-        return Outcome(right[:, 0], list(inputs))
-    whole: Any = RandomForestClassifier(trees, max_depth=DEPTH, oob_score=True, random_state=seed)
-    whole.fit(*_rows(table[used]))
+    if not experiment.explained:
+        return Outcome(right[:, 0], names)
+    rows, won = _rows(table[used])
+    whole: Any = RandomForestClassifier(
+        effort.trees,
+        max_depth=DEPTH,
+        max_samples=min(effort.rows, len(rows)),
+        oob_score=True,
+        random_state=effort.seed,
+    )
+    whole.fit(rows, won)
     return Outcome(
-        right[:, 0],
-        list(inputs),
+        right[:, 0].copy(),
+        names,
         right[:, :1] - right[:, 1:],
         whole.feature_importances_,
         float(whole.oob_score_),
@@ -147,38 +181,35 @@ def run(
     )
 
 
-def forest_votes(rows: Floats32, won: Floats, asked: Floats32, trees: int, seed: int) -> Floats:
-    """What a RandomForestClassifier with this seed answers for ``asked``, up to tied splits.
+def forest_votes(rows: Floats32, won: Floats, asked: Floats32, effort: Effort) -> Floats:
+    """What a RandomForestClassifier with that seed answers for ``asked``, up to tied splits.
 
     On a few hundred rows that class spends most of its time cloning and checking its trees, and
     the study grows over half a million. So one tree object is fitted again and again. On labels
     of 0 and 1, a regression tree's squared error is half the Gini impurity, and it checks nothing.
     """
-    seeds = np.random.RandomState(seed).randint(np.iinfo(np.int32).max, size=trees)
+    seeds = np.random.RandomState(effort.seed).randint(np.iinfo(np.int32).max, size=effort.trees)
     random, votes = np.random.RandomState(), np.zeros(len(asked))
     tree: Any = DecisionTreeRegressor(max_depth=DEPTH, max_features="sqrt", random_state=random)
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         for own in seeds:
             random.seed(own)
-            drawn = random.randint(len(rows), size=len(rows))
+            drawn = random.randint(len(rows), size=min(effort.rows, len(rows)))
             random.seed(own)
             tree.fit(rows[drawn], won[drawn], check_input=False)
             votes += tree.tree_.predict(asked)[:, 0]
-    return votes / trees
-
-
-def _table(inputs: Inputs) -> Floats32:
-    """By match, view and input."""
-    return np.stack(list(inputs.values()), -1).astype(np.float32)
+    return votes / effort.trees
 
 
 def _rows(table: Floats32) -> tuple[Floats32, Floats]:
     return table.reshape(-1, table.shape[-1]), np.tile([1, 0], len(table))
 
 
-def _shuffled_copies(table: Floats32, shuffled: int, random: np.random.Generator) -> Floats32:
-    """The rows as they are, then several times with each of ``shuffled`` inputs shuffled."""
-    copies = np.tile(_rows(table)[0], (1 + shuffled, _SHUFFLES if shuffled else 1, 1, 1))
+def _shuffled_copies(
+    table: Floats32, shuffled: int, times: int, random: np.random.Generator
+) -> Floats32:
+    """The rows as they are, then so many ``times`` with each of ``shuffled`` inputs shuffled."""
+    copies = np.tile(_rows(table)[0], (1 + shuffled, times if shuffled else 1, 1, 1))
     for column in range(shuffled):
         copies[1 + column, ..., column] = random.permuted(copies[0, ..., column], axis=-1)
     return copies

@@ -14,11 +14,10 @@ from ...reports.folder import Folder
 from ...training.corpus import DUPLICATE, UNREADABLE, Corpus, read_corpus
 from ...training.validation import course_of
 from . import figures, plots
-from .claims import claims, trend_tests
+from .claims import claims, trends
 from .forests import (
     DEPTH,
     FILLED,
-    FOLDS,
     LEFT_OUT,
     PADDED,
     WINDOW_S,
@@ -52,8 +51,9 @@ def run_study(
     page.paragraph(
         "This repeats the analysis of Oxenstierna, Murali and Björkman, “Attention-based "
         "Initiative in Real Time Strategy” (DiGRA 2024), which used 73,770 Age of Empires II "
-        f"duels, on {len(games)} duels of {corpus.matches[0].summary.info.game}. Figure and table "
-        "numbers are the paper's. Brackets and bands are 95% bootstrap intervals over matches."
+        f"duels, on {len(games):,} duels of {corpus.matches[0].summary.info.game}. Figure and "
+        "table numbers are the paper's. Brackets and bands are 95% intervals over matches, by the "
+        "bootstrap unless a table says otherwise."
     )
     page.section("Verdicts")
     caption = (
@@ -118,8 +118,11 @@ def _initiative(page: Document, games: Games) -> None:
     caption = "Figure 5a. Mean Δ' through the match. Dotted lines are one standard deviation away."
     with page.figure("figure-5a-initiative", caption, 4) as figure:
         figures.initiative_through_time(figure, games)
-    rows = [[name, slope, Shown(f"{p:.2g}", p)] for name, slope, p in trend_tests(games)]
-    caption = "Linear trends in Δ'. The one through time is a t-test on each match's own slope."
+    rows = [[name, slope, Shown(f"{p:.2g}", p)] for name, (slope, p) in trends(games).items()]
+    caption = (
+        "Linear trends in Δ', with the intervals of their t-tests, which the verdicts use too. The "
+        "one through time is on each match's own slope."
+    )
     page.table("trends", ("Trend", "Slope", "p"), rows, caption)
     caption = "Figure 6. The three differences, each as the mean of a match's segments."
     with page.figure("figure-6-correlations", caption, 3.4) as figure:
@@ -134,7 +137,8 @@ def _accuracy(page: Document, results: Results, effort: Effort) -> None:
     page.section("Accuracy")
     page.paragraph(
         f"Each segment and set has its own forest of {effort.trees} trees of depth {DEPTH}, "
-        f"validated in {effort.repeats} × {FOLDS} folds. A match gives two rows, one from each "
+        f"validated in {effort.repeats} × {effort.folds} folds. A tree draws at most "
+        f"{effort.rows:,} rows. A match gives two rows, one from each "
         "player's view, and both stay in one fold. The intervals take the fitted forests as given, "
         "so with few games they are too narrow."
     )

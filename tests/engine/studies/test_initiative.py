@@ -14,8 +14,15 @@ from initiative import InitiativeError
 from initiative.engine.features.table import read_table
 from initiative.engine.studies.initiative import games as data
 from initiative.engine.studies.initiative import plots
-from initiative.engine.studies.initiative.claims import FAILS, HOLDS, UNTOLD, Claim
-from initiative.engine.studies.initiative.forests import Outcome, Results, forest_votes, run
+from initiative.engine.studies.initiative.claims import FAILS, HOLDS, UNTOLD, Claim, Trend
+from initiative.engine.studies.initiative.forests import (
+    Effort,
+    Experiment,
+    Outcome,
+    Results,
+    forest_votes,
+    run,
+)
 from initiative.models.intervals import Estimate
 
 
@@ -53,21 +60,37 @@ def test_the_forest_is_scikit_learn_s():
     random = np.random.default_rng(0)
     rows, won = random.random((200, 6), np.float32), random.integers(2, size=200)
     forest = RandomForestClassifier(40, max_depth=5, random_state=3).fit(rows, won)
-    gaps = forest_votes(rows, won, rows, 40, 3) - forest.predict_proba(rows)[:, 1]
+    gaps = forest_votes(rows, won, rows, Effort(40, 3)) - forest.predict_proba(rows)[:, 1]
     assert np.abs(gaps).mean() < 0.005  # another seed is ten times as far
 
 
 def test_no_view_of_a_match_is_trained_on_and_importance_finds_the_signal():
     random, folds = np.random.default_rng(0), [np.arange(40) % 10]
+
+    def tried(inputs, explained=False):
+        return run(Experiment.of("", 0, inputs, explained), folds, Effort(20, 0))
+
     tag = random.random((40, 1)).repeat(2, 1)  # the same in both views
     noise = {str(at): random.random((40, 2)) for at in range(6)}  # a forest learns it by heart
-    assert run(noise, False, folds, 20, 0).right.mean() < 0.7
-    assert (run({"tag": tag}, False, folds, 20, 0).right == 0.5).all()
+    assert tried(noise).right.mean() < 0.7
+    assert (tried({"tag": tag}).right == 0.5).all()
     signal = random.normal([2, -2], 1, (40, 2))
     signal[0] = np.nan
-    found = run({"tag": tag, "signal": signal}, True, folds, 20, 0)
+    found = tried({"tag": tag, "signal": signal}, True)
     assert np.isnan(found.right[0]) and found.right[1:].mean() > 0.9
     assert found.drops[1:].mean(0) == pytest.approx([0, 0.45], abs=0.1)
+
+
+def test_the_effort_falls_as_the_intervals_narrow():
+    assert Effort.suited_to(155, 150, 0) == (150, 0, 10, 2, 5, 310)
+    assert Effort.suited_to(800, 150, 0) == (150, 0, 6, 1, 3, 800)
+    assert Effort.suited_to(80_000, 150, 0, repeats=3) == (150, 0, 2, 3, 1, 8000)
+
+
+@pytest.mark.parametrize("t", [1.9, 2.1])
+def test_a_trend_holds_exactly_when_its_p_value_is_small(t):
+    trend = Trend.tested(-t, 1, 120)
+    assert (Claim("", "", trend.slope, -np.inf, 0).verdict == HOLDS) == (trend.p < 0.05) == (t > 2)
 
 
 @pytest.mark.parametrize(
