@@ -41,6 +41,13 @@ Kind = Annotated[
 Json = Annotated[
     bool, typer.Option("--json", help="Print each match's summary on a line, and write no file.")
 ]
+Winners = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="GAME=PLAYER",
+        help="State who won a game of a series, such as 2=Ada. It can be repeated.",
+    ),
+]
 Open = Annotated[bool, typer.Option("--open", help="Show the result in the browser.")]
 
 
@@ -52,6 +59,7 @@ def report(
     kind: Kind = None,
     as_json: Json = False,
     show: Open = False,
+    winner: Winners = None,
     ratings: RatingsOption = "auto",
     model: ModelPath = None,
     spectating: Spectating = False,
@@ -73,6 +81,8 @@ def report(
     writer = Writer([*(recording.path for recording in recordings), *filter(None, [model])], force)
     files = None if as_json else ReportFiles(paths, recordings, out, kind and kind.value, writer)
     made = files.kind if files else "json"
+    if winner and not (made == "html" and len(recordings) > 1):
+        raise InitiativeError("--winner is for the page on a series, so give several recordings")
     work, listen = partial(render, made), SkillListener if made == "html" else None
     results = read_many(
         recordings, work, chosen, spectating, ratings, listen=listen, progress=progress
@@ -81,11 +91,13 @@ def report(
     for recording, done in results:
         if isinstance(done, InitiativeError):
             errors[recording.label] = done
+            if files:
+                files.skip(recording)
         elif files:
             files.add(recording, done)
         else:
             lines.append(done.content.decode())
-    written = files.save(list(errors)) if files else []
+    written = files.save(winner or ()) if files else []
     print(*lines, *(f"{printable(str(path))}\n" for path in written), sep="", end="")
     for error in errors.values():
         complain(str(error))

@@ -19,7 +19,7 @@ from ..skill.profile import SkillListener, profile_of
 from .marks import Mark, Marked, marked, not_ours, read_mark
 from .match import Coverage, report_page
 from .output import OTHER_MATCHES, STDOUT, Writer, check_folder, ending, write
-from .series import Game, distinct, series_page
+from .series import Reported, Series, Unread, distinct, series_page
 
 _KINDS = {".html": "html", ".htm": "html", ".png": "png", ".svg": "svg", ".json": "json"}
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"\\|?*]')  # in a file's name, on some system
@@ -29,7 +29,7 @@ _LONGEST_STEM = 200  # bytes
 class Rendered(NamedTuple):
     content: bytes
     mark: Mark
-    game: Game | None  # for the series page
+    game: Reported | None  # for the series page
 
 
 class _Summary(msgspec.Struct):
@@ -53,7 +53,7 @@ def render(kind: str, recording: Recording, match: Match) -> Rendered:
     if kind == "html":
         assert isinstance(match.listener, SkillListener)
         page = report_page(match, recording, profile_of(match, match.listener))
-        return Rendered(marked(page, mark), mark, Game.of(match, recording))
+        return Rendered(marked(page, mark), mark, Reported.of(match, recording))
     from .image import curve_image
 
     return Rendered(marked(curve_image(match, recording, kind), mark), mark, None)
@@ -84,7 +84,8 @@ class ReportFiles:
         writer: Writer,
     ) -> None:
         self._writer, self._several = writer, len(recordings) > 1
-        self._stems, self._games = _stems(paths, recordings), list[Game]()
+        self._stems = _stems(paths, recordings)
+        self._games: Series = []
         self._waiting: dict[Path, bytes] = {}  # compressed, since there may be thousands
         if not out:
             out = f"{paths[0].resolve().stem}-report/" if self._several else "./"
@@ -111,14 +112,18 @@ class ReportFiles:
             path = self._file
         self._keep(path, done.content, done.mark)
         if done.game:
-            self._games.append(done.game._replace(report=path))
+            self._games.append(msgspec.structs.replace(done.game, report=path))
 
-    def save(self, unread: list[str]) -> list[Path]:
+    def skip(self, recording: Recording) -> None:
+        """A file that cannot be read still takes its place in a series."""
+        self._games.append(Unread(file=recording.label))
+
+    def save(self, winners: Sequence[str] = ()) -> list[Path]:
         """Write all the files, the summary last. Returns their paths."""
-        if self._several and self._games:
+        if self._several and (games := distinct(self._games)):
             path = self._file or self._folder / "index.html"
-            mark = Mark("report", tuple(game.coverage.match for game in distinct(self._games)))
-            self._keep(path, marked(series_page(self._games, unread, path.parent), mark), mark)
+            mark = Mark("report", tuple(game.coverage.match for game in games))
+            self._keep(path, marked(series_page(self._games, winners, path.parent), mark), mark)
         for path, content in self._waiting.items():
             write(path, zlib.decompress(content))
         return [path for path in self._waiting if path != STDOUT]

@@ -1,17 +1,20 @@
 """One page on several matches: the score and curves of each series, with links to the reports."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from markupsafe import Markup
+from msgspec.structs import replace
 
+from ...adapters.games import SUFFIXES
 from ...adapters.sources import Recording
+from ...errors import InitiativeError
 from ..match.match import Match
 from ..match.summary import ending
-from ..players.people import bare_name, side_of_first
+from ..players.people import People, bare_name, side_of_first
+from ..players.series import Game, numbered, score, undecided
 from ..text import listed
 from . import charts, markup
 from .charts import Curve
@@ -19,107 +22,124 @@ from .markup import Content, link, section, tag, user_text
 from .match import Coverage, setting, turn
 
 
-class Game(NamedTuple):
+class Unread(Game, kw_only=True):
+    file: str
+
+
+class Reported(Game, kw_only=True):
     """What the page needs of one recording."""
 
     curve: Curve
     coverage: Coverage
-    winner: int | None
     played_at: int | None
     setting: str
     ending: str
     report: Path = Path()
 
     @classmethod
-    def of(cls, match: Match, recording: Recording) -> "Game":
+    def of(cls, match: Match, recording: Recording) -> "Reported":
         assert match.info
-        winner = match.result.winner if match.result else None
-        played_at = match.info.played_at
         return cls(
-            Curve.of(match),
-            Coverage.of(match),
-            winner,
-            played_at,
-            setting(match, recording),
-            ending(match),
+            id=match.info.id,
+            recorded=match.result.winner if match.result else None,
+            curve=Curve.of(match),
+            coverage=Coverage.of(match),
+            played_at=match.info.played_at,
+            setting=setting(match, recording),
+            ending=ending(match),
         )
 
-    def turned(self) -> "Game":
-        """The same game with the sides exchanged."""
-        winner = None if self.winner is None else 1 - self.winner
-        return self._replace(curve=self.curve.turned(), winner=winner)
+    def like(self, first: "Reported") -> "Reported":
+        """This game, with its people on the sides and in the colours that they had in ``first``."""
+        curve, recorded = self.curve, self.recorded
+        if side_of_first(first.curve.card.sides, curve.card.sides):
+            curve, recorded = curve.turned(), None if recorded is None else 1 - recorded
+        curve = dataclasses.replace(curve, tones=first.curve.tones)
+        return replace(self, curve=curve, recorded=recorded)
 
 
-@dataclass
-class Series:
-    """Games between the same people, who have the same side and colour in all of them."""
-
-    games: list[Game]
-
-    def take(self, game: Game) -> bool:
-        """Add the game if it belongs here."""
-        first = self.games[0].curve
-        side = side_of_first(first.card.sides, game.curve.card.sides)
-        if side is None or first.card.game != game.curve.card.game:
-            return False
-        game = game.turned() if side else game
-        self.games.append(game._replace(curve=replace(game.curve, tones=first.tones)))
-        return True
-
-    @property
-    def score(self) -> list[int]:
-        return [sum(game.winner == side for game in self.games) for side in range(2)]
+Series = list[Reported | Unread]
 
 
-def distinct(games: Iterable[Game]) -> list[Game]:
+def distinct(files: Series) -> list[Reported]:
     """Each match once, by its most complete recording. They go by date if all have one."""
-    best: dict[str, Game] = {}
-    for game in games:
-        match, extent = game.coverage
-        if match not in best or extent > best[match].coverage.extent:
-            best[match] = game
+    best: dict[str, Reported] = {}
+    for game in _read(files):
+        if game.id not in best or game.coverage.extent > best[game.id].coverage.extent:
+            best[game.id] = game
     found = list(best.values())
     dated = all(game.played_at for game in found)
     return sorted(found, key=lambda game: game.played_at or 0) if dated else found
 
 
-def group(games: Iterable[Game]) -> list[Series]:
-    found: list[Series] = []
-    by_person: dict[str, list[Series]] = defaultdict(list)  # by profile id, and by name
-    for game in games:
-        people = [
-            (player.profile, bare_name(player.name))
-            for side in game.curve.card.sides
-            for player in side.players
-        ]
-        if not any(series.take(game) for key in people[0] if key for series in by_person[key]):
-            found.append(Series([game]))
-            for key in (key for person in people for key in person):
-                by_person[key].append(found[-1])
+def group(files: Series) -> list[Series]:
+    """The games between the same people, with a place for each unreadable file among them."""
+    games = distinct(files)
+    cards = [game.curve.card for game in games]
+    people = People(player for card in cards for side in card.sides for player in side.players)
+    by_people: dict[object, list[Reported]] = defaultdict(list)
+    for game, card in zip(games, cards, strict=True):
+        teams = frozenset(people.team(side.players) for side in card.sides)
+        by_people[card.game, teams].append(game)
+    found: list[Series] = [[game.like(own[0]) for game in own] for own in by_people.values()]
+    series_of = {game.id: series for series in found for game in series}
+
+    before: Reported | None = None
+    gap: list[Unread] = []
+    for file in files:
+        if isinstance(file, Unread):
+            gap += [file] if file.file.lower().endswith((*SUFFIXES, ".zip")) else []
+            continue
+        series = series_of[file.id]
+        if gap and (before is None or series_of[before.id] is series):
+            at = [game.id for game in series].index(before.id) + 1 if before else 0
+            series[at:at] = gap
+        before, gap = file, []
     return found
 
 
-def series_page(games: Sequence[Game], unread: Sequence[str], folder: Path) -> bytes:
-    """The page, as it must be to lie in ``folder``. ``unread`` names the recordings that failed."""
-    matches = distinct(games)
-    groups = group(matches)
-    serieses = [series for series in groups if len(series.games) > 1]
-    singles = [series.games[0] for series in groups if len(series.games) == 1]
-    title = " v ".join(serieses[0].games[0].curve.names) if len(serieses) == 1 else "Matches"
-    repeats = len(games) - len(matches)
-    body = (
-        tag("h1", "", "Series summary" if serieses else "Matches"),
-        tag(
-            "p",
-            "muted",
+def state_winner(groups: Sequence[Series], statement: str) -> None:
+    """Carry out a ``--winner``, such as "2=Ada"."""
+    number, _, name = (part.strip() for part in statement.partition("="))
+    if not (number.isdecimal() and len(number) < 5 and name):
+        raise InitiativeError(f"--winner {statement}: give a game's number and a player, as 2=Ada")
+    found = [
+        (game, side)
+        for series in groups
+        for at, game in numbered(series)
+        for side, team in enumerate(_read(series)[0].curve.card.sides)
+        if at == int(number) and len(series) > 1
+        if any(name == p.profile or bare_name(name) == bare_name(p.name) for p in team.players)
+    ]
+    if not found:
+        raise InitiativeError(f"--winner {statement}: no series of {name} has a game {number}")
+    if len(found) > 1:
+        raise InitiativeError(f"--winner {statement}: that fits several series; report on one")
+    game, side = found[0]
+    game.stated = side
+
+
+def series_page(files: Series, winners: Iterable[str], folder: Path) -> bytes:
+    """The page on these files, in the user's order, as it must be to lie in ``folder``."""
+    groups = group(files)
+    for statement in winners:
+        state_winner(groups, statement)
+    serieses = [series for series in groups if len(series) > 1]
+    singles = [_read(series)[0] for series in groups if len(series) == 1]
+    unread = [file.file for file in files if isinstance(file, Unread)]
+    title = " v ".join(_read(serieses[0])[0].curve.names) if len(serieses) == 1 else "Matches"
+    lead = "No two of these matches are between the same players."
+    if serieses:
+        lead = (
             "Each curve is a model's estimate of the chance of winning through one game. "
             "A dotted line is from the match alone, as if the players were equal. The numbers "
             "are the turning points."
-            if serieses
-            else "No two of these matches are between the same players.",
-            f" Further recordings of the same matches, which are not counted: {repeats}."
-            * bool(repeats),
-        ),
+        )
+    if repeats := len(_read(files)) - len(distinct(files)):
+        lead += f" Further recordings of the same matches, which are not counted: {repeats}."
+    body = (
+        tag("h1", "", "Series summary" if serieses else "Matches"),
+        tag("p", "muted", lead),
         (tag("section", "series", _series(series, folder)) for series in serieses),
         section("Single games", "", _singles(singles, folder)) if singles else None,
         unread and section("Not read", "", tag("p", "", user_text(listed(unread)))),
@@ -128,45 +148,60 @@ def series_page(games: Sequence[Game], unread: Sequence[str], folder: Path) -> b
     return markup.page(title, body, ["report.css"], "report.js")
 
 
+def _read(files: Series) -> list[Reported]:
+    return [file for file in files if isinstance(file, Reported)]
+
+
 def _series(series: Series, folder: Path) -> Iterator[Content]:
-    curve = series.games[0].curve
+    curve = _read(series)[0].curve
     first, second = (
         tag("span", f"entrant alone {tone}", user_text(name))
         for name, tone in zip(curve.names, curve.tones, strict=True)
     )
-    score = tag("span", "length score", "{} – {}".format(*series.score))
-    yield tag("h2", "heading", first, " ", score, " ", second)
-    for number, game in enumerate(series.games, 1):
-        curve = game.curve
-        sides = [
-            (curve.name(at), f" ({factions})" * bool(factions))
-            for at, side in enumerate(curve.card.sides)
-            for factions in [", ".join(filter(None, (player.faction for player in side.players)))]
-        ]
-        yield tag(
-            "div",
-            "game",
-            tag("h3", "", link(f"Game {number}", game.report, folder), ": ", _verdict(game)),
-            tag("p", "muted", sides[0], " v ", sides[1], f". {game.setting}" * bool(game.setting)),
-            charts.win_chart(curve),
-            tag("ol", "turns", (turn(curve, *each) for each in enumerate(curve.swings, 1))),
-        )
+    points = tag("span", "length score", "{} – {}".format(*score(series)))
+    yield tag("h2", "heading", first, " ", points, " ", second)
+    if numbers := undecided(series):
+        which = listed([str(number) for number in numbers])
+        games = f"games {which} have" if len(numbers) > 1 else f"game {which} has"
+        advice = f"To state one, add --winner {numbers[0]}=NAME to the command."
+        yield tag("p", "undecided", f"The score is incomplete, since {games} no winner. {advice}")
+    for number, game in numbered(series):
+        if isinstance(game, Reported):
+            yield _game(number, game, folder)
+            continue
+        stated = None if game.stated is None else (curve.name(game.stated), " won, as stated. ")
+        why = user_text(game.file), " could not be read"
+        yield tag("div", "game", tag("h3", "", f"Game {number}: ", stated, why))
 
 
-def _verdict(game: Game) -> Content:
+def _game(number: int, game: Reported, folder: Path) -> Markup:
+    curve, sides = game.curve, []
+    for at, side in enumerate(curve.card.sides):
+        factions = ", ".join(player.faction for player in side.players if player.faction)
+        sides.append((curve.name(at), f" ({factions})" if factions else None))
+    return tag(
+        "div",
+        "game",
+        tag("h3", "", link(f"Game {number}", game.report, folder), ": ", _verdict(game)),
+        tag("p", "muted", sides[0], " v ", sides[1], game.setting and f". {game.setting}"),
+        charts.win_chart(curve),
+        tag("ol", "turns", (turn(curve, *each) for each in enumerate(curve.swings, 1))),
+    )
+
+
+def _verdict(game: Reported) -> Content:
     if game.winner is None:
         return user_text(game.ending)
+    if game.winner != game.recorded:
+        return game.curve.name(game.winner), " won, as stated"
     return game.curve.name(game.winner), f" won in {game.curve.clock(game.curve.game_ms[-1])}"
 
 
-def _singles(games: list[Game], folder: Path) -> Markup:
-    rows = (
-        (
-            link([user_text(names[0]), " v ", user_text(names[1])], game.report, folder),
-            game.setting,
-            _verdict(game),
+def _singles(games: list[Reported], folder: Path) -> Markup:
+    rows = []
+    for game in games:
+        first, second = map(user_text, game.curve.names)
+        rows.append(
+            (link([first, " v ", second], game.report, folder), game.setting, _verdict(game))
         )
-        for game in games
-        for names in [game.curve.names]
-    )
     return markup.table(("Match", "Map and date", "Result"), rows)

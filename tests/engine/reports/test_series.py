@@ -1,8 +1,14 @@
 """The page that sums up several matches."""
 
+import re
+
+import pytest
 from browsing import spills
 from playwright.sync_api import expect
 from reporting import command, skirmish
+from support import DATA, needs_data
+
+from initiative import InitiativeError
 
 
 def test_a_series_counts_each_match_once_whoever_has_which_side(visit, tmp_path):
@@ -34,3 +40,48 @@ def test_a_series_counts_each_match_once_whoever_has_which_side(visit, tmp_path)
     assert not spills(page, "main")
     page.get_by_role("link", name="Game 1").click()
     expect(page.locator(".outcome")).to_have_text("Bo resigned.")
+
+
+def texts(path, name):
+    found = re.findall(rf"<{name}\b.*?</{name}>", path.read_text("utf-8"))
+    return [re.sub("<.*?>", "", one) for one in found]
+
+
+@pytest.fixture
+def pack(tmp_path):
+    (folder := tmp_path / "final").mkdir()
+    games = [skirmish("1"), b"damaged", skirmish("3", ("Bo", "Ada"), None, played_at=None)]
+    for number, content in enumerate(games, 1):
+        (folder / f"{number}.jsonl").write_bytes(content)
+    return ("report", folder, "--out", tmp_path / "all.html", "--spectating")
+
+
+def test_an_unreadable_game_keeps_its_number_and_winners_can_be_stated(pack, tmp_path):
+    page = tmp_path / "all.html"
+    command(*pack, code=1)
+    assert [text[:15] for text in texts(page, "h3")] == [
+        "Game 1: Ada won",
+        "Game 2: 2.jsonl",
+        "Game 3: The rec",
+    ]
+    assert "games 2 and 3 have no winner" in page.read_text("utf-8")
+    command(*pack, "--winner", "2=bo", "--winner", " 3 = [X] BO", code=1)
+    assert texts(page, "h2")[0] == "Ada 1 – 2 Bo"
+    assert texts(page, "h3")[2] == "Game 3: Bo won, as stated"
+    assert "incomplete" not in page.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause"), [("Bo", "number and a player"), ("4=Bo", "game 4"), ("2=Cy", "of Cy")]
+)
+def test_a_winner_that_fits_no_game_stops_before_anything_is_written(pack, statement, cause):
+    with pytest.raises(InitiativeError, match=cause):
+        command(*pack, "--winner", statement)
+    assert not pack[3].exists()
+
+
+@needs_data
+def test_two_undecided_team_games_are_said_to_be_so(tmp_path):
+    games = [DATA / f"aoe2/teams/{name}.zip" for name in ("36b0e4f318da8f56", "f8f5811d9e5ed786")]
+    command("report", *games, "--out", tmp_path / "all.html")
+    assert "games 1 and 2 have no winner" in (tmp_path / "all.html").read_text("utf-8")
