@@ -50,7 +50,7 @@ class _Player(_Line):
 
 class _Gauge(_Line):
     name: Word
-    group: Literal["economy", "army", "technology"]
+    group: Literal["economy", "army", "technology", "fights"]
     sign: Literal[-1, 0, 1]
     floor: Positive
     trend: bool = True

@@ -7,7 +7,6 @@ from operator import attrgetter, itemgetter
 
 import msgspec
 import numpy as np
-from msgspec.structs import astuple
 
 from ...adapters.sources import Recording
 from ...models.model import GROUPS
@@ -31,10 +30,10 @@ _SOURCES = {
 CSV_HEADER = ",".join(
     (
         *("file", "seq", "game_ms", "window", "win_0", "win_1", "initiative"),
-        *(f"why_{group}" for group in GROUPS),
+        *("why_initiative", "why_economy", "why_army", "why_technology"),
         *("spread", "why_players", "position_0", "position_1"),
         *(f"{field}_{side}" for side in range(2) for field in ("age", *_FIGURES)),
-        *("estimated", "story\n"),
+        *("estimated", "story", "why_fights\n"),
     )
 ).encode()
 
@@ -68,12 +67,18 @@ def as_csv(every_ms: int | None, recording: Recording, match: Match) -> bytes:
     cells = [[""] * (2 * len(_FIGURES) + 3), *(_standing_cells(match, one) for one in standings)]
     known = np.searchsorted([one.game_ms for one in standings], times, "right").tolist()
     for row, p in enumerate(map(timeline.prediction, kept)):
-        *causes, players = astuple(p.why)
-        numbers = [
-            f"{n:.6f}" for n in (*p.win, p.initiative, *causes, p.spread, players, *p.position)
-        ]
+        why = p.why
+        causes = (why.initiative, why.economy, why.army, why.technology)
+        numbers = (*p.win, p.initiative, *causes, p.spread, why.players, *p.position)
         story = _cell(". ".join(told[row])) if row in told else ""
-        writer.writerow([name, p.seq, p.game_ms, p.window, *numbers, *cells[known[row]], story])
+        writer.writerow(
+            [
+                *(name, p.seq, p.game_ms, p.window),
+                *(f"{number:.6f}" for number in numbers),
+                *cells[known[row]],
+                *(story, f"{why.fights:.6f}"),
+            ]
+        )
     return text.getvalue().encode()
 
 
@@ -153,7 +158,7 @@ def _chances(match: Match, summary: Summary, every_ms: int | None) -> Iterator[s
     timeline, scale = match.timeline, summary.clock_scale
     minutes = int((match.clock_ms - timeline[0].game_ms) * scale) // 60_000 // _TABLE_ROWS + 1
     span_ms = max(int((every_ms or 60_000 * minutes) / scale), 1)  # on the players' clock
-    causes = [*GROUPS, "players"] if summary.pregame else GROUPS
+    causes = [*GROUPS, "players"] if summary.pregame or len(summary.players) > 2 else GROUPS
     yield f"Chance of {summary.sides[0]}, and its causes in points:"
     yield f"{'time':>8}{'chance':>8}" + "".join(f"{CAUSES[cause]:>13}" for cause in causes)
     for p in map(timeline.prediction, _kept(match, span_ms)):

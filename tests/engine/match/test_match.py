@@ -18,14 +18,14 @@ from support import DATA, needs_data, recording, table
 
 from initiative import Match, read_match
 from initiative.adapters.events import Kind
-from initiative.engine.features.fold import column_names
 from initiative.engine.features.table import feature_table, read_table
+from initiative.engine.match.choice import scorer_for
 from initiative.engine.match.timeline import HISTORY_POINTS
 from initiative.engine.messages import Pregame
 from initiative.engine.recordings.one import score
 from initiative.errors import DamagedRecording
 from initiative.models.file import SHIPPED
-from initiative.models.scorer import LEAD, Scorer
+from initiative.models.scorer import LEAD
 
 SHORT = build(seed=4, seconds=420, ticks_per_second=1)
 REAL = "aoe2/duels/0313d19df07a7291.zip"
@@ -97,7 +97,7 @@ def test_swapped_sides_negate_the_lead_exactly(name):
     players = tuple(msgspec.structs.replace(p, side=1 - p.side) for p in straight.info.players)
     swapped = feature_table(msgspec.structs.replace(straight.info, players=players), batch)
     match = fed(content)
-    lead = Scorer(match.model, column_names(straight.info.gauges)).score(swapped.rows)[:, LEAD]
+    lead = scorer_for(match.model, straight.info).score(swapped.rows)[:, LEAD]
     assert np.array_equal(0.5 - lead, match.timeline.win)
     assert swapped.result.winner == 1 - match.result.winner
 
