@@ -4,16 +4,16 @@ Importing Numba takes longer than scoring a match, so it is imported only to com
 compiled when it is first called with arguments of some types, and its machine code is kept in the
 cache under a key that covers everything that went into it (``keys.py``). Later runs link that code
 straight into the process (``linking.py``). If an entry is missing, damaged or cannot be written,
-the kernel is compiled again (``compiling.py``), so the cache can only ever cost time. Processes
-share that work (``sharing.py``).
+the kernel is compiled again (``compiling.py``), so the cache can only ever cost time.
 """
 
+import logging
 import os
 import pickle
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property, update_wrapper
+from functools import cache, cached_property, update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -30,7 +30,6 @@ wide = cast(Callable[[Any], int], np.int64)
 _PLAIN_PYTHON = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
 _FOLDER = cache_folder() / "kernels"
 _loading = threading.RLock()
-_expected: list[Callable[[], object]] = []
 
 
 def kernel(function: Function) -> Function:
@@ -60,13 +59,9 @@ def direct(function: Function, *example: Any) -> Function:
     return cast(Function, function.entry(example)) if isinstance(function, Kernel) else function
 
 
-def expected(work: Function) -> Function:
-    """Mark a function without arguments whose kernels will soon be needed.
-
-    When this process has to compile, a second one runs ``work`` and so fills the cache meanwhile.
-    """
-    _expected.append(work)
-    return work
+@cache
+def _announce() -> None:
+    logging.getLogger(__name__).info("Compiling a part of the engine for its first use.")
 
 
 def _wrapped(function: Function, **options: bool) -> Function:
@@ -108,19 +103,16 @@ class Kernel:
     def _load(self, args: tuple[Any, ...], types: object) -> Callable[..., Any]:
         if self.options.get("no_cpython_wrapper"):
             raise TypeError(f"only a kernel can call {self.function.__qualname__}")
-        path = _FOLDER / f"{cache_key(self, types)}.kernel"
-        if entry := self._stored(path):
+        key = cache_key(self.function, types)
+        path = _FOLDER / f"{key}.kernel"
+        if key and (entry := self._stored(path)):
             return entry
-        from .sharing import sole_compiler
+        _announce()
+        from .compiling import compile_for
 
-        with sole_compiler(path, _expected):
-            if entry := self._stored(path):  # another process has compiled it meanwhile
-                return entry
-            from .compiling import compile_for
-
-            entry, code = compile_for(self.dispatcher, args)
-            if code:
-                write_cached(path, pickle.dumps(code))
+        entry, code = compile_for(self.dispatcher, args)
+        if key and code:
+            write_cached(path, pickle.dumps(code))
         return entry
 
     def _stored(self, path: Path) -> Callable[..., Any] | None:

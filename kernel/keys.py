@@ -1,19 +1,20 @@
 """Names a kernel's machine code by everything that goes into it.
 
-Numba freezes the global names that a function uses, so the key follows them: to constants, tables
-and the functions that it calls, in whatever file. Numba's own key misses all but the function's own
-file. An edit that does not reach a kernel leaves its key as it was.
+Numba freezes the functions, constants and tables that a kernel uses, from whatever file, and its
+own key misses all but the kernel's. So ours covers the source of the kernel's module, of every
+module that this imports, however indirectly, and of the tables in an ``assets`` folder beside any
+of them. A kernel must use no value that comes from elsewhere.
 """
 
 import hashlib
 import os
+import re
 import sys
-from collections.abc import Iterator
-from enum import EnumType
+import time
+from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import llvmlite
@@ -21,8 +22,11 @@ import numpy as np
 from llvmlite import binding
 
 _C_ORDER, _F_ORDER, _ALIGNED, _WRITEABLE = 0x1, 0x2, 0x100, 0x400
-_DRIVERS = ("compiling.py", "linking.py")
-_PACKAGE = __name__.partition(".")[0] + "."
+# The package imports itself only by relative names. Parsing the files would slow every start.
+_IMPORT = re.compile(rb"from (\.+)([\w.]*) import (\([^)]*\)|.*)")
+_FOR_TYPES_ONLY = re.compile(rb"\nif TYPE_CHECKING:\r?\n(?:(?: .*)?\r?\n)*")
+_NOT_TABLES = (".aoe2record",)
+_STARTED = time.time()
 
 
 def type_of(value: Any) -> object:
@@ -40,9 +44,26 @@ def type_of(value: Any) -> object:
     return type(value)
 
 
-def cache_key(kernel: Any, types: object) -> str:
-    parts = (_machine(), *_described(types, (), set()), *_described(kernel, (), set()))
-    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:32]
+def cache_key(function: Callable[..., Any], types: object) -> str | None:
+    """None if a source has changed while this process ran, which may hold the older one."""
+    files = sources(Path(function.__globals__["__file__"]))
+    digests = [_digest(file) for file in files]
+    if None in digests:
+        return None
+    name = function.__module__, function.__qualname__
+    parts = _machine(), name, _spelled(types), digests
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def sources(module: Path) -> list[Path]:
+    """The files on which a module's kernels can depend."""
+    found = [module]
+    for file in found:
+        found += [imported for imported in _imports(file) if imported not in found]
+    for folder in dict.fromkeys(file.parent for file in found):
+        assets = sorted((folder / "assets").rglob("*"))
+        found += [file for file in assets if file.is_file() and file.suffix not in _NOT_TABLES]
+    return found
 
 
 def numba_folder() -> Path:
@@ -53,53 +74,46 @@ def numba_folder() -> Path:
 
 
 @cache
+def _imports(module: Path) -> list[Path]:
+    found = []
+    for dots, name, members in _IMPORT.findall(_FOR_TYPES_ONLY.sub(b"\n", module.read_bytes())):
+        origin = module.parents[len(dots) - 1].joinpath(*name.decode().split("."))
+        if origin.is_dir():  # a package, whose members may be modules
+            found.append(origin / "__init__.py")
+            for member in re.findall(r"\w+", members.decode()):
+                found += [origin / f"{member}.py", origin / member / "__init__.py"]
+        else:
+            found.append(origin.with_suffix(".py"))
+    return [file for file in dict.fromkeys(found) if file.is_file()]
+
+
+@cache
+def _digest(file: Path) -> str | None:
+    content = file.read_bytes()
+    if _STARTED < file.stat().st_mtime <= time.time():
+        return None
+    return hashlib.sha256(content).hexdigest()
+
+
+@cache
 def _machine() -> str:
-    """The processor, the compiler and its settings, and the code that drives it."""
+    """The processor, and the compiler with its settings."""
     binding.initialize_native_target()
     processor = binding.get_process_triple(), binding.get_host_cpu_name()
     features = binding.get_host_cpu_features().flatten()
     settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
-    files = [numba_folder() / "_version.py", *map(Path(__file__).with_name, _DRIVERS)]
-    code = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-    versions = sys.version, np.__version__, llvmlite.__version__
-    return repr((processor, features, settings, code, versions))
+    numba = (numba_folder() / "_version.py").read_bytes()
+    versions = sys.version, np.__version__, llvmlite.__version__, numba
+    return repr((processor, features, settings, versions))
 
 
-def _described(value: Any, names: tuple[str, ...], seen: set[int]) -> Iterator[str]:
-    """``names`` are those that the code at hand uses, any of which may be a module's attribute."""
-    if hasattr(type(value), "_numba_type_"):  # a kernel
-        yield repr(value.options)
-        value = value.function
-    if isinstance(value, FunctionType) and value.__module__.startswith(_PACKAGE):
-        yield f"{value.__module__}.{value.__qualname__}"
-        if id(value) not in seen:
-            seen.add(id(value))
-            cells = tuple(cell.cell_contents for cell in value.__closure__ or ())
-            yield from _described((value.__defaults__, cells), value.__code__.co_names, seen)
-            yield from _code(value.__code__, value.__globals__, seen)
-    elif isinstance(value, ModuleType):
-        yield value.__name__
-        if value.__name__.startswith(_PACKAGE):
-            for name in (name for name in names if name in vars(value)):
-                others = tuple(other for other in names if other != name)
-                yield from _described(vars(value)[name], others, seen)
-    elif isinstance(value, np.ndarray | np.generic):
-        yield from _described(value.dtype, (), seen)
-        yield f"{value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
-    elif isinstance(value, np.dtype):
-        yield _layout(value)
-    elif isinstance(value, tuple):
-        yield f"{getattr(value, '_fields', '')} {len(value)}"
-        for item in value:
-            yield from _described(item, names, seen)
-    elif isinstance(value, EnumType):
-        yield repr(value.__members__)
-    elif isinstance(value, frozenset):
-        yield repr(sorted(map(repr, value)))
-    elif isinstance(value, FunctionType):
-        yield f"{value.__module__}.{value.__qualname__}"
-    else:
-        yield f"{value!r} {getattr(value, '_fields', '')}"
+def _spelled(types: object) -> str:
+    """What ``type_of`` gave, in the same words in every process."""
+    if isinstance(types, tuple):
+        return f"({' '.join(map(_spelled, types))})"
+    if isinstance(types, np.dtype):
+        return _layout(types)
+    return f"{types!r} {getattr(types, '_fields', '')}"
 
 
 @cache
@@ -111,15 +125,3 @@ def _layout(dtype: np.dtype[Any]) -> str:
         f"{name}@{field[1]}:{_layout(field[0])}" for name, field in (dtype.fields or {}).items()
     )
     return f"{dtype.str} {dtype.isalignedstruct} ({' '.join(fields)})"
-
-
-def _code(code: CodeType, namespace: dict[str, Any], seen: set[int]) -> Iterator[str]:
-    yield f"{code.co_argcount} {code.co_names} {code.co_code.hex()}"
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _code(constant, namespace, seen)
-        else:
-            yield from _described(constant, (), seen)
-    for name in code.co_names:
-        if name in namespace:
-            yield from _described(namespace[name], code.co_names, seen)
