@@ -151,43 +151,7 @@ def test_a_damaged_entry_is_made_again(filled, tmp_path, damage):
     cache = shutil.copytree(filled, tmp_path / "cache")
     (entry,) = cache.glob("kernels/*.kernel")
     entry.write_bytes(damage(entry.read_bytes()))
-    assert [scan(cache), scan(cache)] == [# A package with one kernel, whose answer has a digit from each thing that it bakes in.
-_SAMPLE = {
-    "__init__.py": "",
-    "top.py": """
-from .kernel import kernel
-from .parts import (
-    callee,
-)
-
-@kernel
-def answer(records):
-    return callee.digits() * 10 + records.itemsize
-
-def run():
-    from sys import modules
-    return answer(np.zeros(1, modules["sample.layout"].STATE))
-""",
-    "layout.py": "import numpy as np\nSTATE = np.dtype([('a', 'i4')])",
-    "page.py": "TITLE = 'Report'",
-    "parts/__init__.py": "",
-    "parts/callee.py": """
-from ..kernel import inner
-from .figures import CONSTANT, TABLE
-
-@inner
-def digits():
-    return 100 + CONSTANT * 10 + TABLE[0]
-""",
-    "parts/figures.py": """
-from pathlib import Path
-import numpy as np
-CONSTANT = 2
-TABLE = np.array([int((Path(__file__).parent / "assets" / "table.csv").read_text())])
-""",
-    "parts/assets/table.csv": "3",
-}
-COMPILED, LINKED]
+    assert [scan(cache), scan(cache)] == [COMPILED, LINKED]
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path):
