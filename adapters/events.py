@@ -55,7 +55,7 @@ class Kind(IntEnum):
     HOTKEY_ASSIGN = 16  # ``item`` is the key
     HOTKEY_SELECT = 17
 
-    RESIGN = 18
+    RESIGN = 18  # ``amount`` is 1 if the player's connection dropped
     END = 19  # the game says that it is over; ``player`` is a winner, if it names one
     GAUGES_LOST = 20  # snapshots turned implausible, and no more will come
 
@@ -161,6 +161,8 @@ class Player(msgspec.Struct, frozen=True, kw_only=True):
     origin: tuple[float, float] | None = None
     human: bool = True
     profile: str = ""  # the game's id of the person, which outlasts a change of name
+    # Units that start upgraded: what orders call each, and its name.
+    upgraded: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         force_setattr(self, "name", printable(self.name))
