@@ -188,6 +188,7 @@ class MatchInfo(msgspec.Struct, frozen=True, kw_only=True):
     clock_scale: float = 1.0  # seconds on the clock that players see, per game second
     rating_scale: float = 400.0  # the gap in ratings that multiplies the odds by ten
     map_id: str = ""  # the same in every language, where the game translates the map's name
+    mode: str = ""  # the kind of game, such as "Empire Wars", where it is not the usual one
     start_ms: int = 0  # above 0 in a restored game
     played_at: int | None = None  # Unix time
     simulated: bool = False
