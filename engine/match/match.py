@@ -1,17 +1,14 @@
 """One match, from its first byte to its result: a transcript, scored."""
 
-import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from ...adapters.events import Batch, Decoder, MatchInfo
 from ...adapters.games import SIMULATED
 from ...models.model import Model
 from ...models.pregame import Blend
-from ..features.fold import column_names
 from ..features.outcome import Referee
 from ..messages import MatchCard, Pregame, Result
-from .scoring import KeepingRows, Scoring
+from .scoring import KeepRows, Scoring
 from .timeline import Timeline
 from .transcript import Listener, Transcript
 
@@ -26,19 +23,19 @@ class Match:
         self,
         model: Model | None = None,
         *,
-        keep_rows: bool = False,
+        keep_rows: KeepRows | None = None,
         listener: Listener | None = None,
         tag: str = "",
     ) -> None:
         """With no ``model``, the best shipped one for the recording is chosen.
 
-        ``keep_rows`` is for ``features``. A ``listener`` also gets the events, cameras included.
+        ``keep_rows`` gets the features, and ``listener`` the events, cameras included.
         ``tag`` is the ``Recording``'s.
         """
         self.transcript = Transcript(listener, cameras=listener is not None, tag=tag)
         self.timeline = Timeline()
         self.pregame: Pregame | None = None
-        self._given_model, self._keep_rows = model, keep_rows
+        self._given_model, self.keep_rows = model, keep_rows
         self._scoring: Scoring | None = None
 
     def feed(self, chunk: bytes) -> None:
@@ -74,13 +71,6 @@ class Match:
     def model(self) -> Model | None:
         """The model that scores the latest bytes."""
         return self._scoring.model if self._scoring else self._given_model
-
-    @property
-    def features(self) -> tuple[list[str], NDArray[np.float32]]:
-        """The columns' names, and each prediction's row. The match must have kept its rows."""
-        assert self.info and isinstance(self._scoring, KeepingRows)
-        names = column_names(self.info.gauges)
-        return names, np.concatenate(self._scoring.kept)[:, : len(names)]
 
     # The rest is the transcript's, where it is described.
 
@@ -118,8 +108,9 @@ class Match:
 
     def _score(self, batch: Batch) -> None:
         if not self._scoring:
-            kind = KeepingRows if self._keep_rows else Scoring
-            self._scoring = kind(self.transcript, self._given_model, self.timeline)
+            self._scoring = Scoring(
+                self.transcript, self._given_model, self.timeline, self.keep_rows
+            )
             self.set_pregame(self.pregame)
         self._scoring.take(batch)
 

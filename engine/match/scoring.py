@@ -1,5 +1,7 @@
 """Folds a match's events and scores each row, into its timeline."""
 
+from collections.abc import Callable
+
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
@@ -16,6 +18,9 @@ from .choice import choose_model, misfit, scorer_for
 from .timeline import Timeline
 from .transcript import Transcript, sides_of
 
+# Gets the ``seq`` of some predictions' first, their features and their records, and must copy them.
+KeepRows = Callable[[int, NDArray[np.float32], Records], None]
+
 _BLOCK_ROWS = 512
 _SNAPSHOTS_LOST = "The recording's snapshots look implausible, so only commands are scored."
 _FAR_OUT = "The gap in {} is far beyond any that the model was fitted on, so its effect is limited."
@@ -25,7 +30,13 @@ _MOST_CAVEATS = 20  # a recording with damage throughout would otherwise add one
 class Scoring(Fold):
     """Scores the fold's rows into a match's timeline, and adds a card whenever a caveat arises."""
 
-    def __init__(self, transcript: Transcript, model: Model | None, timeline: Timeline) -> None:
+    def __init__(
+        self,
+        transcript: Transcript,
+        model: Model | None,
+        timeline: Timeline,
+        keep_rows: KeepRows | None,
+    ) -> None:
         """The transcript must have its header. With no ``model``, one is chosen."""
         decoder, info, referee = transcript.decoder, transcript.info, transcript.referee
         assert decoder and info and referee
@@ -35,6 +46,7 @@ class Scoring(Fold):
         self.model = self.opening_model = model or choose_model(info, info.capabilities)
         self.cards = [(-1, _card(info, self.model))]  # each with the time from which it holds
         self._decoder, self._info, self._timeline = decoder, info, timeline
+        self._keep_rows = keep_rows
         timeline.begin(decoder, info, self.states, self.log)
         self._scorer = scorer = scorer_for(self.model, info)
         self._rows = np.empty((_BLOCK_ROWS, ROW_WIDTH), np.float32)
@@ -45,14 +57,16 @@ class Scoring(Fold):
         )  # fmt: skip
 
     def _step(self, batch: Batch, at: int) -> tuple[int, bool]:
-        timeline, scorer = self._timeline, self._scorer
-        if timeline.size + _BLOCK_ROWS > timeline.room:
+        timeline, scorer, first = self._timeline, self._scorer, self._timeline.size
+        if first + _BLOCK_ROWS > timeline.room:
             timeline.reserve(_BLOCK_ROWS)
         at, timeline.size, stopped, noted = self._fold_and_score(
             self.states, batch.events, batch.subjects, at, batch.size,
-            self._rows, timeline.record_room, timeline.scores, timeline.size,
+            self._rows, timeline.record_room, timeline.scores, first,
             scorer.states, scorer.nodes, scorer.leaves,
         )  # fmt: skip
+        if self._keep_rows:
+            self._keep_rows(first, self._rows[: timeline.size - first], timeline.records[first:])
         if noted:
             for since_ms, group in scorer.far_out():
                 self._add_caveat(since_ms, _FAR_OUT.format(CAUSES[group].lower()))
@@ -88,18 +102,6 @@ def _fold_and_score(
     """``fold`` and then ``score_rows``. This spares each live action a call from Python."""
     at, made, stopped = fold(features, events, subjects, at, end, rows, records, first)
     return at, first + made, stopped, score_rows(scoring, nodes, leaves, rows, made, scores, first)
-
-
-class KeepingRows(Scoring):
-    def __init__(self, transcript: Transcript, model: Model | None, timeline: Timeline) -> None:
-        super().__init__(transcript, model, timeline)
-        self.kept = [self._rows[:0]]
-
-    def _step(self, batch: Batch, at: int) -> tuple[int, bool]:
-        first, stop = self._timeline.size, super()._step(batch, at)
-        self.kept.append(self._rows[: self._timeline.size - first])
-        self._rows = np.empty_like(self._rows)
-        return stop
 
 
 def _card(info: MatchInfo, model: Model) -> MatchCard:

@@ -11,6 +11,7 @@ from ...adapters.sources import Recording, Source
 from ...errors import InitiativeError
 from ...models.model import Model
 from ..match.match import Match
+from ..match.scoring import KeepRows
 from ..match.transcript import Listener
 from ..messages import Pregame
 from ..players.entry import Entry, entry_of
@@ -58,23 +59,23 @@ def read_many(
     spectating: bool = False,
     ratings: Ratings | str = "auto",
     *,
-    keep_rows: bool = False,
+    keep_rows: Callable[[], KeepRows] | None = None,
     listen: Callable[[], Listener] | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Iterator[tuple[Recording, Value | InitiativeError]]:
     """Each recording, in order, with what ``work`` made of its scored match or with its error.
 
-    ``work`` runs in another process, and maybe twice, so it must be picklable and do no writing.
-    ``listen`` makes a new listener for each match, and ``keep_rows`` keeps its features.
+    ``work`` runs in another process, and maybe twice, so it must be picklable and harmless.
+    ``listen`` and ``keep_rows`` make a new listener, and a new keeper of features, for each match.
 
     A match's pre-game chance may depend on recordings later in the list. From the first such match
     on, results wait in a temporary file until all have been read. Those whose chance then turns
     out to be another are read again.
     """
     ratings = parse_ratings(ratings)
-    scorer = partial(score, model=model, spectating=spectating, keep_rows=keep_rows)
-    task = partial(_read_one, work, scorer, listen)
+    scorer = partial(score, model=model, spectating=spectating)
+    task = partial(_read_one, work, scorer, listen, keep_rows)
     each = partial(each_recording, task, jobs=jobs, progress=progress)
     read: dict[int, _Done] = {}  # by place in the list, without their values
     given = 0  # results that did not have to wait
@@ -102,12 +103,13 @@ def _read_one(
     work: Work,
     scorer: Callable[..., Match],
     listen: Callable[[], Listener] | None,
+    keep_rows: Callable[[], KeepRows] | None,
     recording: Recording,
     ratings: Ratings,
     pregame: Pregame | None = None,
 ) -> _Done:
     """Without a ``pregame``, the match gets the one that it would have by itself."""
-    match = scorer(recording, listener=listen() if listen else None)
+    match = scorer(recording, listener=listen and listen(), keep_rows=keep_rows and keep_rows())
     entry = entry_of(match)
     match.set_pregame(pregame or known_pregame(entry, ratings))
     return _Done(work(recording, match), entry, match.pregame)

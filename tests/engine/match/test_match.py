@@ -186,8 +186,9 @@ def test_a_listener_hears_every_event_and_changes_no_prediction():
 
 
 def test_kept_rows_are_those_of_training():
-    names, rows = score(SHORT, keep_rows=True).features
-    assert np.array_equal(rows, read_table(SHORT)[0].rows[:, : len(names)])
+    kept = []
+    score(SHORT, keep_rows=lambda first, rows, records: kept.append(rows.copy()))
+    assert np.array_equal(np.concatenate(kept), read_table(SHORT)[0].rows)
 
 
 @needs_data

@@ -16,7 +16,8 @@ from initiative import InitiativeError, export_table, read_match
 from initiative.adapters.games import SIMULATED
 from initiative.engine.features.fold import column_names
 from initiative.engine.features.table import read_table
-from initiative.engine.reports.export import SCHEMAS
+from initiative.engine.reports import rows as export_rows
+from initiative.engine.reports.rows import SCHEMAS
 
 MANUAL = ROOT / "docs" / "export.md"
 
@@ -90,7 +91,7 @@ def test_a_folder_gives_each_match_once_and_withholds_the_users_own(folder, tmp_
     assert [row["game_ms"] for row in rows if row["match"] == "one"] == [
         str(second * 1000) for second in range(9, 300, 10)
     ]
-    assert (first["players_0"], first["players_1"], first["winner"]) == ("'=1+1", 'a,"b"\nc', "1")
+    assert (first["players_0"], first["players_1"], first["winner"]) == ("'=1+1", 'a,"b" c', "1")
     assert (first["feature_gauge_bank"], first["workers_0"], first["rating_0"]) == ("", "", "")
     assert (last["players_0"], last["players_1"]) == ("A + C", "B + D")
     own = read_match(folder / "5.aoe2record").timeline.standing(int(last["game_ms"])).players
@@ -172,3 +173,14 @@ def test_the_worked_example_beats_a_coin(tmp_path):
     command(*(places.get(word, word) for word in shlex.split(line)[1:]))
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert 0.15 < float(re.search(r"0\.\d+", printed)[0]) < 0.235
+
+
+@pytest.mark.parametrize(
+    ("table", "every"), [("predictions", 0), ("predictions", 7), ("events", 0)]
+)
+def test_the_size_of_the_blocks_changes_nothing(table, every, monkeypatch):
+    monkeypatch.setattr(export_rows, "_BLOCK_ROWS", 10**9)
+    whole = export_table(SIMULATED, table, every)
+    monkeypatch.setattr(export_rows, "_BLOCK_ROWS", 50)
+    monkeypatch.setattr(export_rows, "_ROWS_IN_MEMORY", 1000)
+    np.testing.assert_equal(export_table(SIMULATED, table, every), whole)
