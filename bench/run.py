@@ -23,8 +23,10 @@ BENCHMARKS = {
     "picture": (),
     "review": (),
     "story": (),
+    "counts": (),
     "starcraft": (),
     "training": (),
+    "study": (),
     "cforest": (),
 }
 PLOT = ROOT / "docs" / "images" / "latency.png"
