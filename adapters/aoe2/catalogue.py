@@ -1,8 +1,8 @@
 """What each unit, building and technology is called, is for, costs and takes.
 
 The figures are the game's base values of April 2026, without civilisation bonuses, as listed by
-SiegeEngineers/aoe2techtree; ``rebuild_catalogue`` writes the file. An id that is not listed is
-unknown: it has no name, category, cost or time.
+SiegeEngineers/aoe2techtree; ``rebuild_catalogue`` writes the files. Return of Rome uses the same
+ids for other things, and has a file of its own. ``rules.py`` has the names of older games.
 """
 
 import csv
@@ -15,6 +15,7 @@ import numpy as np
 from ..events import Category, Records
 
 FILE = Path(__file__).parent / "assets" / "catalogue.csv"
+ROME_FILE = FILE.with_name("catalogue-rome.csv")
 TABLES = ("unit", "building", "technology")
 UNITS, BUILDINGS, TECHNOLOGIES = range(3)
 IDS = 4096  # the game's highest is near 2,700; higher ones share the last entry
@@ -33,6 +34,7 @@ ENTRY = np.dtype(
 
 FEUDAL_AGE = 101  # the technology; Castle and Imperial follow it
 AGES = ("Feudal Age", "Castle Age", "Imperial Age")
+ROME_AGES = ("Tool Age", "Bronze Age", "Iron Age")
 DONJON, PASTURE = 1665, 1889
 
 _CASTLES, _CENTRES, _HOMES, _DOCKS = (82, 1251), (71, 109, 621), (70, 1734, 2556), (45, 2119, 2172)
@@ -52,9 +54,9 @@ class Item(NamedTuple):
 
 
 @cache
-def items() -> dict[tuple[int, int], Item]:
+def items(rome: bool = False) -> dict[tuple[int, int], Item]:
     """Everything that is listed, by table and id."""
-    with FILE.open(encoding="utf-8", newline="") as file:
+    with (ROME_FILE if rome else FILE).open(encoding="utf-8", newline="") as file:
         _, *rows = csv.reader(file)
     listed = (
         Item(TABLES.index(table), int(number), name, Category[category.upper()], *map(int, figures))
@@ -64,11 +66,11 @@ def items() -> dict[tuple[int, int], Item]:
 
 
 @cache
-def catalogue() -> Records:
+def catalogue(rome: bool = False) -> Records:
     """What the kernels need of the items, by table and id."""
     entries = np.zeros((len(TABLES), IDS), ENTRY)
     entries[BUILDINGS]["room"] = 5  # too much housing does less harm to an estimate than too little
-    for (table, number), item in items().items():
+    for (table, number), item in items(rome).items():
         built = number if table == BUILDINGS else 0
         entries[table, number] = (
             1000 * item.seconds,

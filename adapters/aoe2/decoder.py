@@ -10,17 +10,19 @@ from ...errors import DamagedRecording, RecordingError
 from ...kernel import direct
 from ..events import EVENT, UNKNOWN, Batch, Kind, MatchInfo, Note
 from . import records
-from .catalogue import BUILDINGS, TECHNOLOGIES, UNITS, items
+from .catalogue import BUILDINGS, TECHNOLOGIES, UNITS
 from .gaps import Gap, stated_times
 from .header import MAX_HEADER_BYTES, Header, is_age_of_kings, read_header
 from .layouts import MOVE, ORDER, POSTGAME, QUEUE, Operation, Style
 from .notices import notice_sender
 from .postgame import END_MARKER, read_ratings, read_victors
 from .records import NEED_DATA, read_records
+from .rules import Rules
+from .settings import ladder_id
 from .snapshots import gauges_of
 from .start import start
 from .state import NEVER, STATE
-from .story import VOCABULARY
+from .story import VOCABULARY, vocabulary
 from .streams import StreamSkipper
 
 _PREFIX = 8  # before the header and before each chapter: where it ends, and the next chapter
@@ -47,12 +49,11 @@ Stage = Callable[["Aoe2Decoder", bytes, int], int]
 class Aoe2Decoder:
     """Meets the ``Decoder`` protocol."""
 
-    vocabulary = VOCABULARY
-
     def __init__(self, cameras: bool = False) -> None:
         self.info: MatchInfo | None = None
         self.error: RecordingError | None = None
         self.notes: list[Note] = []
+        self.vocabulary, self._rules = VOCABULARY, Rules()  # until the header tells
         self._names: dict[int, str] = {}
         self._states = np.zeros(1, STATE)
         self._state = self._states[0]
@@ -70,6 +71,7 @@ class Aoe2Decoder:
         self._slots: tuple[int, ...] = ()
         self._whole = False  # whether no more bytes will come
         self._last_ignored = b""
+        self._ladder = 0
         self._ratings: dict[int, int] = {}
 
     @property
@@ -119,8 +121,7 @@ class Aoe2Decoder:
         return batch
 
     def name_of(self, kind: int, item: int) -> str | None:
-        listed = items().get((_TABLES.get(kind, UNKNOWN), item))
-        return listed.name if listed else None
+        return self._rules.name_of(_TABLES[kind], item) if kind in _TABLES else None
 
     def facts(self) -> dict[str, Any]:
         state = self._state
@@ -196,7 +197,8 @@ class Aoe2Decoder:
     def _start(self, header: Header) -> None:
         start(self._state, header)
         self.info = msgspec.structs.replace(header.info, gauges=gauges_of(header.info))
-        self._slots = header.slots
+        self.vocabulary, self._rules = vocabulary(header.rules), header.rules
+        self._slots, self._ladder = header.slots, ladder_id(header.info)
         self._names = {player.number: player.name for player in header.info.players}
 
     def _read_chat(self, data: bytes, at: int) -> int:
@@ -316,7 +318,7 @@ class Aoe2Decoder:
                 at if len(data) < at + records.MAX_RECORD_BYTES else self._report_damage(data, at)
             )
         numbers = self._state["numbers"]
-        ratings = read_ratings(data[at + 4 : end], teams=len(self._names) > 2).items()
+        ratings = read_ratings(data[at + 4 : end], self._ladder).items()
         self._ratings = {int(numbers[s]): r for s, r in ratings if 0 < s < 256 and numbers[s]}
         self._emit(Kind.END)
         self._stage = Aoe2Decoder._ignore

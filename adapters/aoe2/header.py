@@ -10,15 +10,16 @@ from typing import NamedTuple, cast
 
 import deflate
 import numpy as np
+from msgspec.structs import replace
 
 from ...errors import DamagedRecording, RecordingError, UnreadableBuild
 from ..events import MAX_PLAYERS, Capability, MatchInfo, Player
-from .catalogue import AGES
 from .landmarks import Objects
 from .layouts import Generation
 from .lobby import read_lobby
+from .rules import Rules
 from .settings import PLAUSIBLE_DATES, Settings, Slot, readable
-from .world import Missing, Stock, World, read_world
+from .world import FAR, Missing, Stock, World, read_world
 
 # The largest real header seen has 1.6 MB, which inflate to 17 MB.
 MAX_HEADER_BYTES = 32 << 20
@@ -31,6 +32,8 @@ _USUAL_ROOM = 28 << 20  # only the part that is written to costs time
 np.empty(31 << 20, np.uint8)
 
 _SIGNATURE = re.compile(rb"(VER|MCP|TRL) \d\.[\dA-Z]\x00")
+# A player's state describes each type of unit: its id, and that of the unit which it has become.
+_UNIT_TYPE = re.compile(rb"\x21\x16\x46(..)(..)\1", re.DOTALL)
 _FIRST_HD_SAVE, _FIRST_DE_SAVE, _FIRST_SAVE_WITH_BUILD = 12.0, 12.97, 25.22
 _FIRST_SAVE_WITH_SIGNED_QUEUES = 12.5  # HD 5.8; earlier queue commands name no player
 _FIRST_WHOLE_SAVE, _FIRST_SIZED_BUILD = 37, 71094
@@ -42,6 +45,7 @@ _ROTATION = -45  # the game shows (0, 0) in the left corner, and x rising to the
 
 class Header(NamedTuple):
     info: MatchInfo  # without gauges
+    rules: Rules
     generation: Generation
     slots: tuple[int, ...]  # the player number of each lobby slot; co-op partners share one
     objects: Objects
@@ -84,11 +88,16 @@ def read_header(deflated: bytes | bytearray) -> Header:
             f"cannot find {part} in this recording ({version}); if the game has just been patched, "
             "send us a short recording and the output of `initiative doctor`"
         ) from None
-    info = _match_info(version, world, settings)
+    rules = Rules(settings.dataset, version.save)
+    info = _match_info(version, rules, world, settings)
+    if world.start_ms or any(state.stock.age for state in world.players.values()):
+        players = tuple(_with_upgrades(player, header, rules, world) for player in info.players)
+        info = replace(info, players=players)
     seated = set(settings.numbers) == set(world.players) and len(settings.numbers) <= MAX_PLAYERS
     slots = settings.numbers if seated else tuple(world.players)
     stocks = {number: state.stock for number, state in world.players.items()}
-    return Header(info, version.generation, slots, world.objects, stocks, settings.population_limit)
+    limit = settings.population_limit
+    return Header(info, rules, version.generation, slots, world.objects, stocks, limit)
 
 
 def is_age_of_kings(start: bytes) -> bool:
@@ -148,17 +157,17 @@ def _settings(header: bytes, version: Version, world: World) -> Settings:
     return read_classic(header, world, hd=version.edition == "HD")
 
 
-def _match_info(version: Version, world: World, settings: Settings) -> MatchInfo:
+def _match_info(version: Version, rules: Rules, world: World, settings: Settings) -> MatchInfo:
     playing = _without_observers(world)
     sides, unsupported = _sides(playing, settings)
     if unsupported:
         sides, unsupported = _sides(world, settings)
     else:
         world = playing
-    players = tuple(_player(number, sides.get(number), world, settings) for number in world.players)
+    players = tuple(_player(n, sides.get(n), rules, world, settings) for n in world.players)
     offered = {
         Capability.HISTORY: world.start_ms == 0,
-        Capability.SNAPSHOTS: version.definitive,
+        Capability.SNAPSHOTS: version.definitive and not rules.rome,
         Capability.PRODUCTION: version.save >= _FIRST_SAVE_WITH_SIGNED_QUEUES,
     }
     irregular = {
@@ -174,22 +183,25 @@ def _match_info(version: Version, world: World, settings: Settings) -> MatchInfo
     caveats = [f"The {part} could not be read." for part, lost in unread.items() if lost]
     if settings.guid.startswith(_SIMULATED):
         caveats.append("This is a simulated match.")
+    if rules.rome:  # the estimates rest on how the base game's objects show in a snapshot
+        caveats.append("Return of Rome is scored from commands alone, by the base game's model.")
     ages = {state.stock.age for state in world.players.values()}
     return MatchInfo(
         game="aoe2",
         id=settings.guid.hex() or _fingerprint(world),
         version=str(version),
         map=settings.map or "Unknown map",
+        mode=settings.mode,
         map_size=(float(world.size), float(world.size)),
         map_rotation=_ROTATION,
         players=players,
         clock_rate=round(world.speed, 2),
         rating_scale=_RATING_SCALE,
         capabilities=frozenset(name for name, applies in offered.items() if applies),
-        milestones=AGES,
+        milestones=rules.ages[1:],
         faction_word="civilisation",
         simulated=settings.guid.startswith(_SIMULATED),
-        start_age=("Dark Age", *AGES)[ages.pop()] if len(ages) == 1 else None,
+        start_age=rules.ages[ages.pop()] if len(ages) == 1 else None,
         start_ms=world.start_ms,
         played_at=version.played_at or settings.played_at,
         caveats=tuple(caveats),
@@ -198,19 +210,33 @@ def _match_info(version: Version, world: World, settings: Settings) -> MatchInfo
     )
 
 
-def _player(number: int, side: int | None, world: World, settings: Settings) -> Player:
+def _player(
+    number: int, side: int | None, rules: Rules, world: World, settings: Settings
+) -> Player:
     slot = settings.slots.get(number, Slot())
     centres = world.objects.town_centres.get(number)
     return Player(
         number=number,
         side=side,
         name=readable(world.players[number].name, settings.encoding) or f"Player {number}",
-        faction=slot.faction,
+        faction=rules.faction(slot.faction),
         colour=slot.colour,
         origin=(fmean(x for x, _ in centres), fmean(y for _, y in centres)) if centres else None,
         human=slot.human,
         profile=slot.profile,
     )
+
+
+def _with_upgrades(player: Player, header: bytes, rules: Rules, world: World) -> Player:
+    """In a Death Match, for example, an order for a Spearman gives a Halberdier from the start."""
+    start = world.players[player.number].at
+    end = min(
+        (state.at for state in world.players.values() if state.at > start), default=start + FAR
+    )
+    forms: dict[int, int] = {}
+    for ordered, given in _UNIT_TYPE.findall(header, start, end):
+        forms.setdefault(int.from_bytes(ordered, "little"), int.from_bytes(given, "little"))
+    return replace(player, upgraded=rules.upgraded(forms))
 
 
 def _without_observers(world: World) -> World:

@@ -8,7 +8,19 @@ import re
 import struct
 from collections.abc import Iterator
 
-from .settings import COLOURS, PLAUSIBLE_DATES, Names, Settings, Slot, names, readable
+from .settings import (
+    COLOURS,
+    DEATH_MATCH,
+    DEFINITIVE,
+    EMPIRE_WARS,
+    PLAUSIBLE_DATES,
+    RETURN_OF_ROME,
+    Names,
+    Settings,
+    Slot,
+    names,
+    readable,
+)
 
 _MAX_BYTES = 1 << 16  # lobbies take 2 kB, and up to 40 kB with the file names of an AI
 _MAX_BYTES_AFTER_GUID = 1024
@@ -21,11 +33,11 @@ _GUID = re.compile(rb"(.{7}[\x40-\x4f][\x80-\xbf].{7})" + _STRING, re.DOTALL)  #
 _POPULATION_LIMIT = re.compile(2 * re.escape(_SEPARATOR) + rb".{8}([^\0][\0-\3])\0\0", re.DOTALL)
 _FILE = re.compile(rb":([^:\x00]{1,200})\.(rms2?|aoe2scenario):")
 
-_DEFINITIVE, _RETURN_OF_ROME = 100, 101  # aocref's data sets
 _RETURN_OF_ROME_DLC = 11
 _CUSTOM_MAPS = (59, 137, 138)
 _SCENARIOS = (3, 4, 5, 15)  # game types in which the map's author sets the teams
 _DEATHMATCH = 2
+_MODES = {_DEATHMATCH: DEATH_MATCH, 13: EMPIRE_WARS}
 
 # A slot has a head, a string, a byte, two or more strings, and a tail.
 _HEAD = re.compile(
@@ -44,7 +56,8 @@ def read_lobby(header: bytes, end: int) -> Settings:
     block = header[: min(end, _MAX_BYTES)]
     dlc, map_id, game_type = _options(block)
     rome = _RETURN_OF_ROME_DLC in dlc
-    known = names(_RETURN_OF_ROME if rome else _DEFINITIVE)
+    dataset = RETURN_OF_ROME if rome else DEFINITIVE
+    known = names(dataset)
     scenario = game_type in _SCENARIOS
     taken = list(_slots(block, known))
     guid = _GUID.search(block, max(block.rfind(_SEPARATOR), 0))
@@ -53,7 +66,9 @@ def read_lobby(header: bytes, end: int) -> Settings:
     return Settings(
         slots={n: slot._replace(team=None) if scenario else slot for n, slot in reversed(taken)},
         numbers=tuple(number for number, _ in taken),
+        dataset=dataset,
         map=_map_name(block, map_id, scenario, known),
+        mode=_MODES.get(game_type or 0, ""),
         guid=guid[1] if guid else b"",
         irregular=tuple(reason for reason, applies in flags.items() if applies),
         played_at=_played_at(block, guid.end(1)) if guid else None,

@@ -9,7 +9,6 @@ _PLAYER_COUNT, _COMPLETE, _FIRST_VICTORY_FLAG = 36, 45, 110
 
 _LEADERBOARDS = 2
 _LADDER = struct.Struct("<IHI")  # its id, and last the number of players
-_TEAM_LADDERS = (4, 14)  # Random Map and Empire Wars; a team game lists the duel ladder too
 
 
 def read_victors(action: bytes) -> list[int]:
@@ -20,8 +19,8 @@ def read_victors(action: bytes) -> list[int]:
     return [slot for slot, won in enumerate(flags) if won]
 
 
-def read_ratings(block: bytes, teams: bool) -> dict[int, int]:
-    """Ratings by lobby slot, from 1. They are from before the match.
+def read_ratings(block: bytes, ladder: int) -> dict[int, int]:
+    """Ratings on one ladder by lobby slot, from 1. They are from before the match.
 
     ``block`` stops before the marker. Its sections are followed by their length and type, so it
     is read from the back.
@@ -34,9 +33,7 @@ def read_ratings(block: bytes, teams: bool) -> dict[int, int]:
             if end < 0:
                 break
             if section == _LEADERBOARDS:
-                ladders = _ladders(block[end : end + length])
-                wanted = (ladders[n] for n in _TEAM_LADDERS if teams and n in ladders)
-                return next(wanted, next(iter(ladders.values()), {}))
+                return _ladders(block[end : end + length]).get(ladder, {})
     except struct.error:
         pass  # nothing depends on ratings
     return {}

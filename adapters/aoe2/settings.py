@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 import msgspec
 
+from ..events import MatchInfo
+
 PLAUSIBLE_DATES = range(1_546_300_800, 4_102_444_800)  # Unix times from 2019 to 2099
+
+# aocref's data sets.
+CONQUERORS, WOLOLO_KINGDOMS, DEFINITIVE, RETURN_OF_ROME, HD = 0, 1, 100, 101, 300
+
+DEATH_MATCH, EMPIRE_WARS = "Death Match", "Empire Wars"
+_DUEL_LADDERS = {DEATH_MATCH: 1, "": 3, EMPIRE_WARS: 13}  # by mode; that of teams is the next
 
 # The game's eight colours, in its order, lightened to be legible on a dark overlay.
 COLOURS = dict(
@@ -28,7 +36,9 @@ class Settings(NamedTuple):
     """Each part is empty where it could not be read."""
 
     slots: dict[int, Slot]  # by player number
+    dataset: int = DEFINITIVE
     map: str = ""
+    mode: str = ""  # if it has ladders of its own
     guid: bytes = b""
     encoding: str = "utf-8"  # of the players' names
     irregular: tuple[str, ...] = ()
@@ -42,10 +52,12 @@ class _Civilisation(msgspec.Struct):
 
 
 class Names(msgspec.Struct):
-    """The part of one of aocref's data sets that a header needs."""
+    """The part of one of aocref's data sets that is needed."""
 
     civilizations: dict[int, _Civilisation]
     maps: dict[int, str]
+    objects: dict[int, str | None]
+    technologies: dict[int, str | None]
 
     def faction(self, civilisation: int) -> str:
         known = self.civilizations.get(civilisation)
@@ -59,6 +71,11 @@ class Names(msgspec.Struct):
 def names(dataset: int) -> Names:
     text = pkgutil.get_data("aocref", f"data/datasets/{dataset}.json")
     return msgspec.json.decode(text or b"", type=Names)
+
+
+def ladder_id(info: MatchInfo) -> int:
+    """The ladder whose ratings count in a game of that mode and size."""
+    return _DUEL_LADDERS[info.mode] + (len(info.players) > 2)
 
 
 def readable(text: bytes, encoding: str = "utf-8") -> str:

@@ -1,9 +1,11 @@
 """What players of Age of Empires II find worth saying, and what they call an opening."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from ..events import Opening, Step, Vocabulary
-from .catalogue import AGES, TECHNOLOGIES, UNITS, items
+from .catalogue import AGES, TECHNOLOGIES, UNITS, Item
+from .rules import Rules, named_items
 
 _CASTLE = 82  # the building, where each civilisation has its own upgrades
 _FEUDAL_AGE, _CASTLE_AGE, _ = AGES
@@ -27,9 +29,16 @@ _ARMIES = {
 }
 _KEY_UPGRADES = {
     "Fletching", "Bodkin Arrow", "Bracer", "Ballistics", "Thumb Ring", "Chemistry", "Bloodlines",
-    "Plate Barding Armor", "Blast Furnace", "Siege Engineers", "Redemption", "Warships",
+    "Plate Barding Armor", "Blast Furnace", "Siege Engineers", "Redemption",
     "Wheelbarrow", "Hand Cart",
 }  # fmt: skip
+_FORWARD_BUILDINGS = frozenset(
+    {"Barracks", "Archery Range", "Stable", "Siege Workshop", "Monastery", "Castle", "Krepost"}
+)
+_PLAIN_UNITS = frozenset(
+    {"Fishing Ship", "Transport Ship", "Militia", "Spearman", "Skirmisher", "Scout Cavalry"}
+    | {"Archer", "Battering Ram", "Galley", "Fire Galley"}
+)
 
 
 def opening(steps: Sequence[Step]) -> Opening | None:
@@ -51,30 +60,32 @@ def opening(steps: Sequence[Step]) -> Opening | None:
     return called if sum(s.amount for s in steps if s.name == last.name) >= enough else None
 
 
-def _line_upgrades() -> dict[str, tuple[str, str]]:
-    listed, found = items(), {}
+def _line_upgrades(listed: dict[tuple[int, int], Item]) -> dict[str, tuple[str, str]]:
+    found = {}
     for upgrade in listed.values():
         if upgrade.table == TECHNOLOGIES and (unit := listed.get((UNITS, upgrade.unit))):
             found.setdefault(upgrade.name, (listed.get((UNITS, unit.unit), unit).name, unit.name))
     return found
 
 
-_LINES = _line_upgrades() | {_CASTLE_AGE: ("Camel Scout", "Camel Rider")}
-_UNIQUE = {i.name for i in items().values() if (i.table, i.building) == (TECHNOLOGIES, _CASTLE)}
+@cache
+def vocabulary(rules: Rules) -> Vocabulary:
+    listed = named_items(rules)
+    lines = _line_upgrades(listed) | {_CASTLE_AGE: ("Camel Scout", "Camel Rider")}
+    unique = {i.name for i in listed.values() if (i.table, i.building) == (TECHNOLOGIES, _CASTLE)}
+    return Vocabulary(
+        workers="villagers",
+        ages=True,
+        bases=frozenset({"Town Center"}),
+        landmarks=frozenset({"Castle", "Krepost", "Wonder", *_TOWERS}),
+        first_buildings=frozenset({"Siege Workshop", "Monastery"}),
+        forward_buildings=_FORWARD_BUILDINGS | _TOWERS,
+        upgrades=frozenset({*_KEY_UPGRADES, *lines, *unique} - {"Hoardings", "Sappers"}),
+        lines=lines,
+        plain_units=_PLAIN_UNITS,
+        major=frozenset({*rules.ages[2:], "Castle", "Wonder", "Paladin", "Siege Onager"}),
+        opening=None if rules.rome else opening,
+    )
 
-VOCABULARY = Vocabulary(
-    workers="villagers",
-    ages=True,
-    bases=frozenset({"Town Center"}),
-    landmarks=frozenset({"Castle", "Krepost", "Wonder", *_TOWERS}),
-    first_buildings=frozenset({"Siege Workshop", "Monastery"}),
-    forward_buildings=frozenset(
-        {"Barracks", "Archery Range", "Stable", "Siege Workshop", "Monastery", "Castle", "Krepost"}
-        | _TOWERS
-    ),
-    upgrades=frozenset({*_KEY_UPGRADES, *_LINES, *_UNIQUE} - {"Hoardings", "Sappers"}),
-    lines=_LINES,
-    plain_units=frozenset({"Fishing Ship"}),
-    major=frozenset({*AGES[1:], "Castle", "Wonder", "Trebuchet", "Paladin", "Siege Onager"}),
-    opening=opening,
-)
+
+VOCABULARY = vocabulary(Rules())  # of today's game

@@ -11,6 +11,7 @@ class Referee:
     def __init__(self, info: MatchInfo) -> None:
         self.result: Result | None = None  # set by the recording itself, never by its just stopping
         self.resigned: list[int] = []
+        self._dropped: set[int] = set()  # those of them whose connection broke
         self._players = info.players
         self._sides = {player.number: player.side for player in info.players}
 
@@ -22,6 +23,8 @@ class Referee:
         side = self._sides.get(player)
         if kind == Kind.RESIGN and player in self._sides and player not in self.resigned:
             self.resigned.append(player)
+            if event["amount"]:
+                self._dropped.add(player)
             playing = [own for number, own in self._sides.items() if number not in self.resigned]
             if side is not None and side not in playing:
                 self.result = self._result(1 - side, game_ms, self._resignations())
@@ -41,7 +44,11 @@ class Referee:
 
     def _resignations(self) -> str:
         subjects = subjects_of(self._players)
-        return f"{listed([subjects[number] for number in self.resigned])} resigned"
+        ways = {
+            "resigned": [subjects[n] for n in self.resigned if n not in self._dropped],
+            "dropped out": [subjects[n] for n in self.resigned if n in self._dropped],
+        }
+        return ", and ".join(f"{listed(who)} {way}" for way, who in ways.items() if who)
 
     def _result(self, winner: int | None, game_ms: int, template: str) -> Result:
         text = fill(template, names_of(self._players))

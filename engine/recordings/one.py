@@ -14,6 +14,7 @@ from ...models.file import load_model
 from ...models.model import Model
 from ..match import fair_play
 from ..match.match import Match
+from ..match.scoring import KeepRows
 from ..match.transcript import Listener, Transcript
 
 WITHHELD = (
@@ -29,7 +30,7 @@ def score(
     model: Model | Path | str | None = None,
     spectating: bool = False,
     *,
-    keep_rows: bool = False,
+    keep_rows: KeepRows | None = None,
     listener: Listener | None = None,
 ) -> Match:
     """Score all of a recording, or of the one in a zip, from the match alone.

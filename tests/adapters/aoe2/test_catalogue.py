@@ -20,6 +20,8 @@ from initiative.adapters.events import Category, Kind
         (BUILDINGS, 1889, "Pasture", Category.ECONOMY),
         (BUILDINGS, 665, "Gate", Category.WALL),
         (UNITS, 2566, "Kona", Category.ARMY),
+        (UNITS, 2705, "Hearth Troop", Category.ARMY),
+        (TECHNOLOGIES, 1482, "Elite Jomsviking", Category.TECHNOLOGY),
         (UNITS, 331, "Trebuchet", Category.ARMY),
     ],
 )
@@ -36,22 +38,26 @@ def test_an_unknown_id_has_no_name_category_or_price():
 def test_the_script_reads_a_tech_tree(tmp_path):
     def node(use, number, name, building, age, link=-1):
         place = {"building_id": building, "age_id": age, "link_id": link, "link_node_type": "Unit"}
-        return {"use_type": use, "node_id": number, "name": name, **place}
+        return {"use_type": use, "node_id": number, "name": name, "name_string_id": number, **place}
 
     nodes = [node("Unit", 4, "Archer", 87, 2), node("Unit", 24, "Crossbowman", 87, 3, link=4)]
-    nodes += [node("Tech", 1014, "Domestication", 68, 2)]
+    nodes += [node("Tech", 1014, "Livestock", 68, 2), node("Unit", 900, "Variant", 82, 3)]
     unit = {"Cost": {"Wood": 25, "Gold": 45}, "TrainTime": 27}
+    upgrade = {"ID": 100, "Cost": {"Food": 175}, "ResearchTime": 35}
     figures = {
         "Unit": {"4": unit, "24": unit},
         "Tech": {"1014": {"Cost": {"Food": 50, "Wood": 100}, "ResearchTime": 25}},
-        "unit_upgrades": {"24": {"ID": 100, "Cost": {"Food": 175}, "ResearchTime": 35}},
+        "unit_upgrades": {"24": upgrade, "900": upgrade},
     }
     (tmp_path / "data/trees").mkdir(parents=True)
+    (tmp_path / "data/locales/en").mkdir(parents=True)
+    (tmp_path / "data/locales/en/strings.json").write_text('{"1014": "Domesti-<br>\\ncation"}')
     (tmp_path / "data/data.json").write_text(json.dumps({"data": figures}))
     (tmp_path / "data/trees/A.json").write_text(json.dumps({"buildings": [], "units_techs": nodes}))
-    write_catalogue(read_tech_tree(tmp_path), tmp_path / "out.csv")
+    write_catalogue(read_tech_tree(tmp_path, [items()[TECHNOLOGIES, 716]]), tmp_path / "out.csv")
     assert set((tmp_path / "out.csv").read_text().splitlines()) >= {
         "unit,24,Crossbowman,army,70,27,87,3,4",
         "technology,100,Crossbowman,technology,175,35,87,3,24",
         "technology,1014,Domestication,economy,150,25,68,2,0",
+        "technology,716,Supplies,technology,150,35,12,2,0",
     }
