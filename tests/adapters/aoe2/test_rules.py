@@ -102,7 +102,7 @@ def test_a_team_game_takes_no_ratings_from_the_duel_ladder():
 
 def test_return_of_rome_has_its_own_ages_names_and_prices():
     header, body = split(bytes(Script().queue(83).research(101).wait(200).queue(281)._data))
-    usual, rome = pack("<III", 2, 3, 0), pack("<III", 2, 3, 11)  # the list of DLC
+    usual, rome = pack("<4I", 1000, 1, 1, 2), pack("<4I", 1000, 1, 1, 11)  # the list of DLC
     decoded = decode(with_header(header.replace(usual, rome, 1), body))
     info = decoded.decoder.info
     assert (info.start_age, *info.milestones) == ("Stone Age", "Tool Age", "Bronze Age", "Iron Age")
