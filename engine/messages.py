@@ -114,6 +114,8 @@ class PlayerStanding(msgspec.Struct):
     army: int | None = None
     losses: int | None = None
     bank: int | None = None
+    army_supply: int | None = None  # where a game has these two, they say more than the counts
+    lost_value: int | None = None  # what the lost units cost
 
 
 class Standing(Message, tag="standing"):

@@ -64,7 +64,10 @@ VOCABULARY = Vocabulary(
     upgrades=frozenset(
         _KEY_UPGRADES | {f"{kind} Weapons Level {level}" for kind in _WEAPONS for level in "123"}
     ),
-    plain_units=frozenset({"Overlord", "Overseer", "Queen", "Observer"}),
+    plain_units=frozenset(
+        {"Overlord", "Overseer", "Queen", "Observer", "Marine", "Reaper", "Marauder", "Medivac"}
+        | {"Zealot", "Stalker", "Adept", "Sentry", "Zergling"}
+    ),
     major=frozenset({"Third base", *_LATE_GAME, *_SURPRISES}),
     opening=opening,
 )

@@ -38,6 +38,7 @@ ENTRY = np.dtype(
         ("player", "i1"),
         ("item", "i4"),
         ("amount", "i4"),
+        ("value", "f4"),
         ("x", "f4"),
         ("y", "f4"),
         ("depth", "f4"),  # of a building, from 0 at home to 1 at an opponent's; otherwise 0
@@ -45,7 +46,13 @@ ENTRY = np.dtype(
     align=True,
 )
 READING = np.dtype(
-    [("game_ms", "i4"), ("figures", "f4", (MAX_PLAYERS + 1, len(FIGURES) + 1))], align=True
+    [
+        ("game_ms", "i4"),
+        ("most_lost", "f4"),  # the losses of the player who has the most
+        ("figures", "f4", (MAX_PLAYERS + 1, len(FIGURES) + 1)),
+        ("sides", "f4", (2, len(FIGURES))),  # the sums of the players' figures, as those are shown
+    ],
+    align=True,
 )
 
 _MOST_ENTRIES, _MOST_READINGS, _CLOSED_SLOTS = 2048, 256, 1021
@@ -92,7 +99,7 @@ def update(state: Record, event: Record) -> bool:
     if _is_full(own):  # whoever calls the kernel without a ``Log`` has no use for the story
         own["entry_count"] = own["reading_count"] = 0
     if kind == Kind.SNAPSHOT or kind == Kind.GAUGES_LOST:
-        _add_reading(own, event)
+        _add_reading(own, state["sides"], event)
     else:
         _add_entry(own, state["sides"], event)
     return _is_full(own)
@@ -104,13 +111,20 @@ def _is_full(own: Record) -> bool:
 
 
 @inner
-def _add_reading(own: Record, event: Record) -> None:
+def _add_reading(own: Record, both: Record, event: Record) -> None:
     reading = own["readings"][own["reading_count"]]
-    reading["game_ms"] = event["game_ms"]
+    reading["game_ms"], reading["most_lost"] = event["game_ms"], 0
+    for figure in range(_UNSHOWN):
+        reading["sides"][0, figure] = reading["sides"][1, figure] = 0
     for player in range(MAX_PLAYERS + 1):
+        side = both["of"][player]
         for figure in range(_UNSHOWN):
-            known = own["figures"][player, figure]
-            reading["figures"][player, figure] = known if event["kind"] == Kind.SNAPSHOT else np.nan
+            known = own["figures"][player, figure] if event["kind"] == Kind.SNAPSHOT else np.nan
+            reading["figures"][player, figure] = known
+            if side != sides.NO_SIDE:
+                reading["sides"][side, figure] += 0 if known < 0 else np.rint(known)
+        if reading["figures"][player, LOSSES] > reading["most_lost"]:
+            reading["most_lost"] = reading["figures"][player, LOSSES]
     own["reading_count"] += 1
     own["all_readings"] += 1
     own["news"][0] += 1
@@ -124,6 +138,7 @@ def _add_entry(own: Record, both: Record, event: Record) -> None:
     entry["kind"], entry["category"] = event["kind"], event["category"]
     entry["player"], entry["item"] = event["player"], event["item"]
     entry["amount"], entry["x"], entry["y"] = event["amount"], event["x"], event["y"]
+    entry["value"] = event["value"]
     placed = side != sides.NO_SIDE and not math.isnan(event["x"])
     entry["depth"] = sides.depth(both, side, event) if placed else 0.0
     own["entry_count"] += 1

@@ -1,195 +1,330 @@
 """One sentence on what went a side's way over a stretch of the match.
 
-Each function below looks for one kind of fact in the moments and the standing, and weighs it: a
-weight of 1 is about as telling as winning a fair-sized fight. The sentence has the two weightiest,
-with a preference for those that bear on the cause which the model names. It never says that a fact
-made the curve move, only that it happened.
+Each cause has a function that looks for its facts, and rates them: a strength of 1 is about as
+telling as winning a fair-sized fight. The sentence opens with the strongest fact of the cause that
+moved most. A second comes from any cause that moved. It never says that a fact made the curve move,
+only that it happened.
+
+Figures run up to the time at which the sentence is said, so they are those of the standing then.
 """
 
-from bisect import bisect_right
-from collections.abc import Iterator
-from operator import attrgetter
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
-from ..features.log import ARMY, FIGURES, IDLE_SECONDS, LOSSES, WORKERS, WORKERS_LOST
-from ..text import CAUSES, clock, listed
-from .standing import leads_only
-from .story import Story
+from ...adapters.events import Records
+from ..features.log import ARMY, IDLE_SECONDS, LOSSES, WORKERS
+from ..text import clock, listed
+from .facts import CLOSE_MS, RECENT_MS, Play, View, counted, main_fact, play_between, race
+from .standing import Measure, totals_at
+from .story import Deed, DeedKind, Story, nth
 
-_LEAD_IN_MS = 30_000  # the curve is smoothed, so what moves it may come a little earlier
+_LEAD_IN_MS = 30_000  # a building or an upgrade counts bit by bit, so it may come a little earlier
 _SETTLING_IN_MS = 180_000  # for how long a new age is still news
-_CLOSE_MS = 20_000  # a race closer than this is level
-_CLEAR = 3  # the smallest difference in units that is worth a word
-_SHIFT = 0.1  # and in the initiative
-_IDLE_S = 25  # and in the time for which bases stand idle
-_SLIGHT = 0.3  # a fact that weighs less is told only if there is no other
-_OWN_CAUSE = 2.0
-_DEEDS = {
-    "base": ("economy", 0.7),
-    "forward": ("initiative", 0.7),
-    "building": ("army", 0.4),
-    "upgrade": ("technology", 0.4),
-}
+_MOVED = 0.02  # the least gain for which a cause is looked into
+_SLIGHT = 0.25  # a weaker fact is told only if there is no other
+_IDLE_S = 25
+_LONGEST_LIST = 40  # characters
 
 
-class Stretch(NamedTuple):
-    since_ms: int
-    until_ms: int
-    side: int  # who gained
-    cause: str  # the field of ``Why`` that gained most
-    initiative: tuple[float, float]  # the side's Δ' at the start and at the end
-
-    @property
-    def subjects(self) -> tuple[str, str]:
-        """What stands for the side and for its opponent in a template."""
-        return f"{{s{self.side}}}", f"{{s{1 - self.side}}}"
+class Fact(NamedTuple):
+    strength: float
+    subject: str
+    deed: str  # what the sentence says after the subject
 
 
-class _Change(NamedTuple):
-    """The standing over a stretch. In each pair, the side that gained comes first."""
+class Stretch:
+    """A part of the match, seen from the side that gained. In each pair, that side comes first."""
 
-    gainer: str
-    loser: str
-    now: tuple[list[float], list[float]]  # at the end, by figure
-    rise: tuple[list[float], list[float]]
-    fight: float  # how many units make a fair-sized fight by now
-    rough: list[str]  # the figures that must not be given as numbers
+    def __init__(
+        self, story: Story, records: Records, side: int, since_ms: int, peak_ms: int, now_ms: int
+    ) -> None:
+        self.story, self.records, self.side = story, records, side
+        self.gainer, self.loser = f"{{s{side}}}", f"{{s{1 - side}}}"
+        self.since_ms, self.peak_ms, self.now_ms = since_ms, peak_ms, now_ms
+        self.now = totals_at(story.log, now_ms, side)
+        self.before = totals_at(story.log, since_ms, side)
 
+    def rise(self, measure: Measure) -> tuple[float, float]:
+        figure, before, now = measure.figure, self.before, self.now
+        return now.ours[figure] - before.ours[figure], now.theirs[figure] - before.theirs[figure]
 
-class _Fact(NamedTuple):
-    weight: float
-    cause: str
-    clause: str
+    def deeds(self, kind: DeedKind) -> tuple[list[Deed], list[Deed]]:
+        since_ms, deeds = self.since_ms - _LEAD_IN_MS, self.story.deeds
+        return deeds(self.side, kind, since_ms, self.peak_ms), deeds(
+            1 - self.side, kind, since_ms, self.peak_ms
+        )
 
+    def play(self, since_ms: int, until_ms: int) -> tuple[Play, Play]:
+        return play_between(self.records, since_ms, until_ms, self.side)
 
-def explain(story: Story, stretch: Stretch) -> str:
-    """The sentence, as a template."""
-    finders = (_resignations, _ages, _figures, _deeds, _pressure)
-    facts = sorted(
-        (fact for find in finders for fact in find(story, stretch)),
-        key=lambda fact: -fact.weight * (_OWN_CAUSE if fact.cause == stretch.cause else 1),
-    )
-    if not facts:
-        return f"{{s{stretch.side}}} gained on {CAUSES[stretch.cause].lower()} bit by bit"
-    clauses = [facts[0].clause, *(fact.clause for fact in facts[1:2] if fact.weight >= _SLIGHT)]
-    first, second = clauses[0].split(), clauses[-1].split()
-    if len(clauses) == 1 or first[0] != second[0]:
-        return "; ".join(clauses)
-    if first[1] == second[1] in ("placed", "started", "ordered", "completed"):
-        return " ".join([*first, "and", *second[2:]])
-    return f"{clauses[0]}, and {' '.join(second[1:])}"
+    @cached_property
+    def latest_play(self) -> tuple[Play, Play]:
+        return self.play(max(self.since_ms, self.peak_ms - RECENT_MS), self.peak_ms)
 
 
-def _resignations(story: Story, stretch: Stretch) -> Iterator[_Fact]:
-    moments = story.between(stretch.since_ms - _LEAD_IN_MS, stretch.until_ms, 1 - stretch.side)
-    if gone := [f"{{p{moment.player}}}" for moment in moments if moment.kind == "resignation"]:
-        yield _Fact(10, stretch.cause, f"{listed(gone)} resigned")
-
-
-def _ages(story: Story, stretch: Stretch) -> Iterator[_Fact]:
-    """The latest race for a milestone that the side led during the stretch."""
-    since_ms, side, cause = (
-        stretch.since_ms - _LEAD_IN_MS,
-        stretch.side,
-        "technology" if story.words.ages else "economy",
-    )
-    for name in reversed(story.info.milestones):
-        ours, theirs = _race(story.first_reached, name, stretch)
-        deed = f"{{s{side}}} {story.reaching(name)}"
-        if ours is not None and theirs is None and ours >= since_ms - _SETTLING_IN_MS:
-            yield _Fact(1.0, cause, f"{deed} first")
-            return
-        if ours is not None and theirs is not None and max(since_ms, ours + _CLOSE_MS) <= theirs:
-            lead = clock(theirs - ours, story.info.clock_scale)
-            yield _Fact(min((theirs - ours) / 60_000, 1.2), cause, f"{deed} {lead} earlier")
-            return
-        clicked, answered = _race(story.first_clicked, name, stretch)
-        latest_ms = (answered or stretch.until_ms) - _CLOSE_MS
-        if ours is None and clicked is not None and since_ms <= clicked <= latest_ms:
-            yield _Fact(0.8, cause, f"{{s{side}}} clicked up to {name} first")
-            return
-
-
-def _race(times: dict[tuple[int, str], int], name: str, stretch: Stretch) -> list[int | None]:
-    """The side's time and then its opponent's, as far as they were known at the stretch's end."""
-    both = (times.get((side, name)) for side in (stretch.side, 1 - stretch.side))
-    return [time if time is not None and time <= stretch.until_ms else None for time in both]
-
-
-def _figures(story: Story, stretch: Stretch) -> Iterator[_Fact]:
-    """What changed in the standing. An unknown figure is NaN, and so fails every comparison."""
-    readings, side = story.log.readings, stretch.side
-    first, last = (
-        bisect_right(readings["game_ms"], time) - 1
-        for time in (stretch.since_ms - _LEAD_IN_MS, stretch.until_ms)
-    )
-    if last < 0:
-        return
-    figures = readings["figures"][last]
-    now, rise = story.by_side(figures), story.by_side(figures - readings["figures"][max(first, 0)])
-    units = now[1 - side][WORKERS] + now[1 - side][ARMY]
-    change = _Change(
-        *stretch.subjects,
-        (now[side], now[1 - side]),
-        (rise[side], rise[1 - side]),
-        3 + 0.08 * units if units >= 0 else 8,
-        leads_only(story.info.gauges, figures),
-    )
-    yield from _losses(story, change)
-    yield from _lead(story, change, WORKERS, "economy", story.words.workers)
-    yield from _lead(story, change, ARMY, "army", "army units")
-    idle = rise[1 - side][IDLE_SECONDS] - rise[side][IDLE_SECONDS]
-    if idle >= _IDLE_S and not story.expanded(stretch.until_ms):
-        longer = clock(10_000 * round(idle / 10), story.info.clock_scale)
-        clause = f"{change.loser} went about {longer} longer without making {story.words.workers}"
-        yield _Fact(min(idle / _IDLE_S / change.fight, 0.6), "economy", clause)
-
-
-def _losses(story: Story, change: _Change) -> Iterator[_Fact]:
-    ours, theirs = change.rise
-    raided = theirs[WORKERS_LOST] - ours[WORKERS_LOST] >= _CLEAR
-    if raided and 2 * theirs[WORKERS_LOST] > theirs[LOSSES]:
-        figure, weight, cause, noun = WORKERS_LOST, 2.0, "economy", story.words.workers
-    else:
-        figure, weight, cause, noun = LOSSES, 1.5, "army", "units"
-    paid, lost = ours[figure], theirs[figure]
-    if not (lost - paid >= _CLEAR and lost >= 1.25 * paid):
-        return
-    clause = f"lost {story.count(FIGURES[figure], round(lost))} {noun}"
-    clause += f" against {round(paid)}" * (paid >= 1)
-    if FIGURES[figure] in change.rough:
-        clause = f"lost more {noun}"
-    yield _Fact(weight * (lost - paid) / change.fight, cause, f"{change.loser} {clause}")
-
-
-def _lead(story: Story, change: _Change, figure: int, cause: str, noun: str) -> Iterator[_Fact]:
-    ours, theirs = (figures[figure] for figures in change.now)
-    gain, ahead = change.rise[0][figure] - change.rise[1][figure], ours - theirs >= _CLEAR
-    if not gain >= _CLEAR:
-        return
-    if not ahead:
-        clause = f"{'caught up' if theirs - ours < _CLEAR else 'closed the gap'} in {noun}"
-    elif FIGURES[figure] in change.rough:
-        clause = f"pulled ahead in {noun}"
-    else:
-        clause = f"had {story.count(FIGURES[figure], round(ours))} {noun} to {round(theirs)}"
-    weight = min((0.8 if ahead else 0.5) * gain / change.fight, 1.0)
-    yield _Fact(weight, cause, f"{change.gainer} {clause}")
-
-
-def _deeds(story: Story, stretch: Stretch) -> Iterator[_Fact]:
-    """The side's weightiest building or upgrade for each cause."""
-    facts = [
-        _Fact(_DEEDS[m.kind][1] * (1.5 if m.major else 1), _DEEDS[m.kind][0], m.template)
-        for m in story.between(stretch.since_ms - _LEAD_IN_MS, stretch.until_ms, stretch.side)
-        if m.kind in _DEEDS and m.template and (m.major or m.kind != "building")
+def explain(stretch: Stretch, gains: Mapping[str, float]) -> tuple[str, str]:
+    """The main cause, and the sentence as a template. ``gains`` are the side's, by cause."""
+    causes = sorted(gains, key=lambda cause: -gains[cause])
+    moved = [cause for cause in causes if gains[cause] >= _MOVED] or causes
+    # Losses are what most often lies behind a change in the army or the economy.
+    facts = {cause: sorted(_FINDERS[cause](stretch), reverse=True) for cause in {*moved, "fights"}}
+    backed = [cause for cause in moved if facts[cause] and facts[cause][0].strength >= _SLIGHT]
+    main = next(iter(backed or filter(facts.get, moved)), None)
+    if main is None:
+        return _held_lead(stretch, causes)
+    first, whole = facts[main].pop(0), sum(abs(gains[cause]) for cause in moved) or 1
+    shares = {cause: max(gains[cause], 0) / whole for cause in facts}
+    shares["fights"] += shares.get("army", 0) + shares.get("economy", 0) / 2
+    shares[main] /= 2
+    others = [
+        (min(fact.strength, 2) * (0.4 + shares[cause]), fact)
+        for cause, found in facts.items()
+        for fact in found
+        if fact.strength >= _SLIGHT
     ]
-    yield from {fact.cause: fact for fact in sorted(facts, key=attrgetter("weight"))}.values()
+    sentence = f"{first.subject} {first.deed}"
+    if others:
+        second = max(others)[1]
+        joint = ", and" if second.subject == first.subject else f"; {second.subject}"
+        sentence += f"{joint} {second.deed}"
+    return main, sentence
 
 
-def _pressure(story: Story, stretch: Stretch) -> Iterator[_Fact]:
-    (before, after), (gainer, loser) = stretch.initiative, stretch.subjects
-    if after - before >= _SHIFT and after >= _SHIFT:
-        yield _Fact(0.5, "initiative", f"{gainer} took the play to the enemy's side of the map")
-    elif after - before >= _SHIFT and before <= -_SHIFT:
-        yield _Fact(0.4, "initiative", f"{loser} eased off the attack")
+def _held_lead(stretch: Stretch, causes: list[str]) -> tuple[str, str]:
+    """Nothing changed, but a lead that lasts counts for more as the match goes on."""
+    view = View(stretch.story, stretch.side, stretch.now_ms, stretch.now, stretch.latest_play)
+    for cause in causes:
+        if fact := main_fact(view, cause):
+            return cause, f"{stretch.gainer} kept an edge: {fact}"
+    return causes[0], f"{stretch.gainer} gained with no event that stands out"
+
+
+def _fights(stretch: Stretch) -> Iterator[Fact]:
+    measures, now = stretch.story.measures, stretch.now
+    losses, workers = measures.losses, measures.workers_lost
+    (paid, lost), (raided, killed) = stretch.rise(losses), stretch.rise(workers)
+    heads = now.theirs[LOSSES] - stretch.before.theirs[LOSSES]
+    fair = _fair_fight(stretch)
+    raid = killed - raided >= workers.floor
+    strength = (killed - raided) / (2 + 0.04 * now.theirs[WORKERS]) if raid else 0
+    if raid and (2 * killed > heads or not lost - paid >= losses.floor):
+        yield Fact(strength, stretch.loser, _lost(stretch, workers, killed, raided))
+        return
+    if lost - paid >= losses.floor and lost >= 1.1 * paid:
+        deed = _lost(stretch, losses, lost, paid)
+        if raid and killed >= 4 and not now.is_rough(workers):
+            deed += f", including {killed:.0f} {workers.noun}"
+        yield Fact((lost - paid) / fair + strength, stretch.loser, deed)
+        return
+    earlier = totals_at(stretch.story.log, stretch.since_ms - _SETTLING_IN_MS, stretch.side)
+    was_paid, was_lost = (
+        a - b for a, b in zip(stretch.before.of(losses), earlier.of(losses), strict=True)
+    )
+    if was_paid - was_lost >= fair / 2 and paid - lost <= (was_paid - was_lost) / 3:
+        yield Fact(
+            0.3,
+            stretch.gainer,
+            f"stemmed the losses after having {_lost(stretch, losses, was_paid, was_lost)}",
+        )
+
+
+def _fair_fight(stretch: Stretch) -> float:
+    """By how much a side must win a fight for it to count, in the measure of losses."""
+    measures, theirs = stretch.story.measures, stretch.before.theirs
+    if measures.losses.figure == LOSSES:
+        return 3 + 0.05 * max(0, theirs[WORKERS] + theirs[ARMY])
+    return 250 + 0.12 * max(0, theirs[measures.army_value.figure])
+
+
+def _lost(stretch: Stretch, measure: Measure, lost: float, paid: float) -> str:
+    if stretch.now.is_rough(measure):
+        return f"lost more {measure.noun}"
+    return f"lost {measure.amount(lost)} against {f'{paid:,.0f}' if paid else 'none'}"
+
+
+def _lead(stretch: Stretch, measure: Measure, share: float, noun: str = "") -> Iterator[Fact]:
+    """A change in who has more. Gaining that ``share`` of what both have is a strong one."""
+    (ours, theirs), (we_had, they_had) = stretch.now.of(measure), stretch.before.of(measure)
+    lead, was, floor = ours - theirs, we_had - they_had, measure.floor
+    steady = 8 * floor  # so that 2 to 0 is not a rout
+    gain = lead / (ours + theirs + steady) - was / (we_had + they_had + steady)
+    if not (gain > 0 and (lead - was >= floor or (lead < 0 and ours - we_had >= 2 * floor))):
+        return
+    if lead <= -floor:
+        verb, past = "narrowed the gap", f" after {we_had:,.0f} to {they_had:,.0f}"
+    elif was <= -floor:
+        verb, past = (
+            "took the lead" if lead >= floor else "drew level",
+            f", from {-was:,.0f} behind",
+        )
+    else:
+        verb = (
+            "pulled further ahead"
+            if was >= floor
+            else "pulled ahead"
+            if lead >= floor
+            else "edged ahead"
+        )
+        past = ""
+    deed = f"{verb} in {noun or measure.noun}"
+    if not stretch.now.is_rough(measure):
+        deed += f", {measure.number(ours)} to {theirs:,.0f}{past}"
+    yield Fact(gain / share, stretch.gainer, deed)
+
+
+def _economy(stretch: Stretch) -> Iterator[Fact]:
+    story, measures = stretch.story, stretch.story.measures
+    yield from _lead(stretch, measures.workers, 0.07)
+    ours, theirs = stretch.rise(measures.gathered)
+    if ours - theirs >= measures.gathered.floor and ours >= 1.08 * theirs > 0:
+        more = ours / theirs - 1
+        deed = f"gathered {measures.gathered.hedge}{more:.0%} more"
+        yield Fact(min(2.5 * more, 0.8), stretch.gainer, deed)
+    ours, theirs = stretch.deeds("base")
+    if len(ours) > len(theirs):
+        built = len(story.deeds(stretch.side, "base", 0, stretch.peak_ms))
+        name, alone = ours[-1].name, story.whole and len(story.info.players) == 2
+        which = nth(built + 1, name) if alone else "another"
+        deed = f"{which} {name}" if len(ours) == 1 else f"{len(ours)} more {_plural(name)}"
+        yield Fact(0.2 + 0.35 * (len(ours) - len(theirs)), stretch.gainer, f"{story.placed} {deed}")
+    if not story.words.ages:
+        yield from _races(stretch)
+    yield from _upgrades(stretch, "economy")
+    now, before = stretch.now, stretch.before
+    idle = now.theirs[IDLE_SECONDS] - before.theirs[IDLE_SECONDS]
+    idle -= now.ours[IDLE_SECONDS] - before.ours[IDLE_SECONDS]
+    if idle >= _IDLE_S and not any(
+        story.deeds(side, "base", 0, stretch.now_ms) for side in range(2)
+    ):
+        longer = clock(10_000 * round(idle / 10), story.info.clock_scale)
+        deed = f"went about {longer} longer without making {story.words.workers}"
+        yield Fact(min(idle / 120, 0.5), stretch.loser, deed)
+
+
+def _army(stretch: Stretch) -> Iterator[Fact]:
+    """One fact, since these would say the same thing. The size is the one that viewers see."""
+    story, size, value = (
+        stretch.story,
+        stretch.story.measures.army,
+        stretch.story.measures.army_value,
+    )
+    facts = list(_lead(stretch, size, 0.17))
+    if not facts or facts[0].strength < 0.7:
+        facts += _lead(stretch, value, 0.24, "army value")
+        ours, theirs = story.recruits(stretch.side, stretch.since_ms, stretch.peak_ms)
+        if ours - theirs >= 3 and ours >= 1.25 * theirs and size.figure == ARMY:
+            verb = "made" if story.outcomes else "queued"
+            deed = f"{verb} {ours} army units against {theirs or 'none'}"
+            facts.append(Fact(min((ours - theirs) / (6 + 0.5 * ours), 0.7), stretch.gainer, deed))
+    yield from sorted(facts)[-1:]
+
+
+def _technology(stretch: Stretch) -> Iterator[Fact]:
+    if stretch.story.words.ages:
+        yield from _races(stretch)
+    yield from _upgrades(stretch, "upgrade")
+    yield from _buildings(stretch, "building", 0.3)
+
+
+def _races(stretch: Stretch) -> Iterator[Fact]:
+    """The latest race for a milestone in which the side gained."""
+    story, side, since_ms = stretch.story, stretch.side, stretch.since_ms - _LEAD_IN_MS
+    for name in reversed(story.info.milestones):
+        ours, theirs = race(story.first_reached, name, side, stretch.now_ms)
+        clicked, answered = race(story.first_clicked, name, side, stretch.now_ms)
+        reached, scale = story.reaching(name), story.info.clock_scale
+        if ours is not None and theirs is None and ours >= since_ms - _SETTLING_IN_MS:
+            yield Fact(1.0, stretch.gainer, f"{reached} first")
+        elif ours is not None and theirs is not None and max(since_ms, ours + CLOSE_MS) <= theirs:
+            strength = min((theirs - ours) / 60_000, 1.2) * (1 if ours >= since_ms else 0.4)
+            yield Fact(strength, stretch.gainer, f"{reached} {clock(theirs - ours, scale)} earlier")
+        elif ours is not None and theirs is not None and max(since_ms, theirs + CLOSE_MS) <= ours:
+            was_behind = theirs < stretch.since_ms + 60_000
+            yield Fact(0.8 if was_behind else 0.1, stretch.gainer, f"{reached} to draw level")
+        elif ours is None and clicked is not None and clicked >= since_ms - _SETTLING_IN_MS / 2:
+            if clicked + CLOSE_MS <= (answered or stretch.now_ms):
+                lead = (
+                    "first" if answered is None else f"{clock(answered - clicked, scale)} earlier"
+                )
+                yield Fact(0.8, stretch.gainer, f"clicked up to {name} {lead}")
+            elif answered is not None and answered < since_ms:
+                yield Fact(0.6, stretch.gainer, f"clicked up to {name} too")
+        else:
+            continue
+        return
+
+
+def _upgrades(stretch: Stretch, kind: DeedKind) -> Iterator[Fact]:
+    ours, theirs = stretch.deeds(kind)
+    shared = {deed.name for deed in theirs}
+    if not (own := sorted((d for d in ours if d.name not in shared), key=lambda deed: -deed.rank)):
+        return
+    edge = sum(100 + deed.rank for deed in ours) - sum(100 + deed.rank for deed in theirs)
+    named = [deed.name for deed in own]
+    if len(own) > 1 and len(listed(named)) > _LONGEST_LIST:
+        named[1:] = [counted(len(own) - 1, "other upgrade")]
+    strength = min(max(0.2 + edge / 1500, 0.1), 0.9 if kind == "upgrade" else 0.5)
+    yield Fact(strength, stretch.gainer, f"{stretch.story.ordered} {listed(named)}")
+
+
+def _buildings(stretch: Stretch, kind: DeedKind, strength: float) -> Iterator[Fact]:
+    """The side's best building of a kind. One that is worth a caption counts double."""
+    ours, theirs = stretch.deeds(kind)
+    if len(ours) > len(theirs) or (ours and kind == "forward"):
+        best = max(ours, key=lambda deed: deed.rank)
+        count = sum(deed.name == best.name for deed in ours)
+        name = f"forward {best.name}" if kind == "forward" else best.name
+        what = f"{nth(1, name)} {name}" if count == 1 else f"{count} {_plural(name)}"
+        yield Fact(
+            strength * (1 + best.rank) + 0.1 * (count - 1),
+            stretch.gainer,
+            f"{stretch.story.placed} {what}",
+        )
+
+
+def _map_control(stretch: Stretch) -> Iterator[Fact]:
+    yield from _buildings(stretch, "forward", 0.6)
+    yield from _buildings(stretch, "landmark", 0.3)
+    (ours, theirs), since_ms = stretch.latest_play, stretch.since_ms
+    we_had, they_had = stretch.play(since_ms - RECENT_MS, since_ms)
+    forward, back = ours.forward - we_had.forward, they_had.forward - theirs.forward
+    there = "of orders in the enemy's half"
+    if forward >= max(0.1, back) and ours.forward >= 0.25:
+        verb = "went on the attack" if ours.attacks >= 5 else "moved out"
+        yield Fact(
+            min(2 * forward, 0.9), stretch.gainer, f"{verb}, with {ours.forward:.0%} {there}"
+        )
+    elif back >= 0.13:
+        deed = f"pulled back, from {they_had.forward:.0%} {there} to {theirs.forward:.0%}"
+        yield Fact(min(2 * back, 0.7), stretch.loser, deed)
+    elif ours.forward - theirs.forward >= 0.15:
+        deed = f"kept up the pressure, with {ours.forward:.0%} {there}"
+        yield Fact(0.35, stretch.gainer, deed)
+    elif ours.attacks >= 1.5 * theirs.attacks + 5:
+        deed = f"gave {ours.attacks} attack orders against {theirs.attacks or 'none'}"
+        yield Fact(0.3, stretch.gainer, deed)
+
+
+def _players(stretch: Stretch) -> Iterator[Fact]:
+    since_ms = stretch.since_ms - _LEAD_IN_MS
+    for verb in ("resigned", "dropped out"):
+        gone = stretch.story.departures(1 - stretch.side, since_ms, stretch.now_ms)
+        if names := [f"{{p{one.player}}}" for one in gone if one.verb == verb]:
+            yield Fact(10, listed(names), verb)
+
+
+def _plural(name: str) -> str:
+    if name.endswith("ry"):
+        return f"{name[:-1]}ies"
+    return name if name.endswith("cks") else f"{name}es" if name.endswith("s") else f"{name}s"
+
+
+_FINDERS: dict[str, Callable[[Stretch], Iterator[Fact]]] = {
+    "initiative": _map_control,
+    "economy": _economy,
+    "army": _army,
+    "technology": _technology,
+    "fights": _fights,
+    "players": _players,
+}

@@ -11,17 +11,20 @@ ahead. How Age of Empires II's figures are estimated is told in adapters/aoe2/sn
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from math import isnan, nan
+from math import inf, isnan, nan
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...adapters.events import Gauge, MatchInfo
-from ..features.log import FIGURES, LOSSES, READING, WORKERS_LOST, Log
+from ...adapters.events import MAX_PLAYERS, Figure, Gauge, MatchInfo, Vocabulary
+from ..features.log import FIGURES, READING, Log
 from ..messages import PlayerStanding, Standing
 
 Arrival = tuple[int, int, str]  # a game time, a player, and the age that the player reached then
+
+_SHOWN = PlayerStanding.__struct_fields__[2:]  # after the player's number and age
+_PLACES = [FIGURES.index(name) for name in _SHOWN]
 
 
 class Sampled(NamedTuple):
@@ -33,10 +36,78 @@ class Sampled(NamedTuple):
     arrivals: list[Arrival]
 
 
-def leads_only(gauges: Iterable[Gauge], figures: NDArray[np.float32]) -> list[str]:
-    """The figures of a reading that are too rough to show as numbers."""
-    lost = max((n for n in figures[:, LOSSES].tolist() if not isnan(n)), default=0)
-    return [gauge.shows for gauge in gauges if gauge.shows and lost >= _rough_from(gauge)]
+class Measure(NamedTuple):
+    """A figure as sentences give it."""
+
+    figure: int  # its place in ``FIGURES``
+    noun: str
+    floor: float  # a difference that is just worth a word
+    hedge: str = ""  # what goes before an estimate
+    rough_from: float = inf  # from so many losses on, it must not be given as a number
+
+    def number(self, value: float) -> str:
+        return f"{self.hedge}{value:,.0f}"
+
+    def amount(self, value: float) -> str:
+        return f"{self.number(value)} {self.noun.removesuffix('s') if value == 1 else self.noun}"
+
+
+class Measures(NamedTuple):
+    """Armies and losses go by supply and cost where the game tells those, and else by heads."""
+
+    workers: Measure
+    army: Measure
+    losses: Measure
+    workers_lost: Measure
+    army_value: Measure
+    gathered: Measure
+    bank: Measure
+
+
+def measures_of(gauges: Iterable[Gauge], words: Vocabulary) -> Measures:
+    shown = {gauge.shows: gauge for gauge in gauges}
+
+    def measure(figure: Figure, noun: str, floor: float) -> Measure:
+        gauge = shown.get(figure)
+        if not gauge or gauge.accuracy == "count":
+            return Measure(FIGURES.index(figure), noun, floor)
+        return Measure(FIGURES.index(figure), noun, floor, "about ", _rough_from(gauge))
+
+    army, losses = measure("army", "army units", 2), measure("losses", "units", 2)
+    return Measures(
+        measure("workers", words.workers, 2),
+        measure("army_supply", "army supply", 3) if "army_supply" in shown else army,
+        measure("lost_value", "resources", 100) if "lost_value" in shown else losses,
+        measure("workers_lost", words.workers, 2),
+        measure("army_value", "resources", 150),
+        measure("gathered", "resources", 150),
+        measure("bank", "resources", 300),
+    )
+
+
+class Totals(NamedTuple):
+    """A reading by side, seen from one of them. An unknown figure is NaN."""
+
+    ours: list[float]
+    theirs: list[float]
+    most_lost: float
+
+    def of(self, measure: Measure) -> tuple[float, float]:
+        return self.ours[measure.figure], self.theirs[measure.figure]
+
+    def is_rough(self, measure: Measure) -> bool:
+        return self.most_lost >= measure.rough_from
+
+
+def totals_at(log: Log, game_ms: int, side: int) -> Totals:
+    """The last reading up to then."""
+    readings = log.readings
+    at = bisect_right(readings["game_ms"], game_ms) - 1
+    if at < 0:
+        return Totals([nan] * len(FIGURES), [nan] * len(FIGURES), 0)
+    _, most_lost, _, sides = readings.item(at)
+    both = sides.tolist()
+    return Totals(both[side], both[1 - side], most_lost)
 
 
 def _rough_from(gauge: Gauge) -> float:
@@ -48,7 +119,7 @@ class Standings:
 
     def __init__(self, info: MatchInfo, log: Log, arrivals: list[Arrival]) -> None:
         self._info, self._log, self._arrivals = info, log, arrivals
-        self._shown = [gauge for gauge in info.gauges if gauge.shows in FIGURES[:WORKERS_LOST]]
+        self._shown = [gauge for gauge in info.gauges if gauge.shows in _SHOWN]
         self._estimated = [str(gauge.shows) for gauge in self._shown if gauge.accuracy != "count"]
         self._latest: tuple[object, Standing | None] = None, None  # a server asks on every tick
 
@@ -68,17 +139,16 @@ class Standings:
         info, readings = self._info, self._log.readings
         ages = {number: age for _, number, age in arrivals}
         since_ms = arrivals[-1][0] if arrivals else info.start_ms
-        players = [
-            PlayerStanding(p.number, ages.get(p.number, info.start_age)) for p in info.players
-        ]
-        leads = []
+        rows, leads = [[]] * (MAX_PLAYERS + 1), []
         if count:
-            read_ms, figures = readings[count - 1].item()
-            since_ms, rows = max(since_ms, read_ms), figures[:, :WORKERS_LOST].tolist()
-            leads = leads_only(self._shown, figures)
-            for own in players:
-                counts = [None if isnan(n) else max(round(n), 0) for n in rows[own.number]]
-                own.workers, own.army, own.losses, own.bank = counts
+            read_ms, most_lost, figures, _ = readings.item(count - 1)
+            since_ms, rows = max(since_ms, read_ms), figures[:, _PLACES].tolist()
+            leads = [str(gauge.shows) for gauge in self._shown if most_lost >= _rough_from(gauge)]
+        players = []
+        for player in info.players:
+            counts = [None if isnan(n) else max(round(n), 0) for n in rows[player.number]]
+            age = ages.get(player.number, info.start_age)
+            players.append(PlayerStanding(player.number, age, *counts))
         return Standing(since_ms, players, self._estimated, leads)
 
     def sampled(self, game_ms: NDArray[np.int64]) -> Sampled:
@@ -86,7 +156,7 @@ class Standings:
         unknown = np.full((1, *READING["figures"].shape), np.nan, np.float32)
         counts = np.searchsorted(readings["game_ms"], game_ms, "right")
         figures = np.concatenate([unknown, readings["figures"]])
-        lost = np.nan_to_num(figures[..., LOSSES]).max(1)[counts]
+        lost = np.append(0, readings["most_lost"])[counts]
         shown = {str(gauge.shows): gauge for gauge in self._shown}
         return Sampled(
             {name: figures[..., FIGURES.index(name)].round().clip(0)[counts] for name in shown},
@@ -95,7 +165,7 @@ class Standings:
             self._arrivals.copy(),
         )
 
-    def figure(self, name: str, player: int, game_ms: int) -> float | None:
+    def figure(self, name: Figure, player: int, game_ms: int) -> float | None:
         readings = self._log.readings
         count = bisect_right(readings["game_ms"], game_ms)
         value = float(readings["figures"][count - 1, player, FIGURES.index(name)]) if count else nan

@@ -8,32 +8,32 @@ Most games record orders and not outcomes. The sentences keep to that: a unit is
 building "placed", since either may yet be cancelled.
 """
 
-from bisect import bisect_right
-from collections import Counter
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from math import dist
-from operator import attrgetter
-from typing import Any
+from operator import itemgetter
+from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
-from ...adapters.events import (
-    Capability,
-    Category,
-    Decoder,
-    Kind,
-    MatchInfo,
-    Player,
-    Step,
-)
+from ...adapters.events import Capability, Category, Decoder, Kind, MatchInfo, Player, Step
 from ..features.log import Log
 from ..messages import Marker, Moment
 from ..text import fill, names_of, subjects_of
-from .fights import FEWEST_WORKERS, Fight, FightFinder
-from .standing import Arrival, leads_only
+from . import fights
+from .standing import Arrival, measures_of
+
+MAJOR = 0.5  # the weight from which a moment is worth a caption
+DECIDING = 0.9  # and from which that caption must not be dropped
+_WEIGHTS = {
+    "unit": 0.1, "upgrade": 0.15, "building": 0.2, "age_click": 0.25, "base": 0.25,
+    "milestone": 0.25, "age": 0.3, "opening": 0.3, "forward": 0.3, "resignation": 1.0,
+}  # fmt: skip
+_PER_POINT = 1.5  # what a fight's weight gains from the curve's move to its winner
+_OPENING_MS = 900_000  # an opening that is settled later is no longer announced
+_KEY_RANK = 300  # in resources: what being a key upgrade adds to its cost
 
 # Looking up a member of an enum takes as long as the rest of reading an entry.
-_MOMENT, _MILESTONE, _RESIGN, _END = Kind.MOMENT, Kind.MILESTONE, Kind.RESIGN, Kind.END
+_MOMENT, _MILESTONE, _ENDINGS = Kind.MOMENT, Kind.MILESTONE, {Kind.RESIGN, Kind.END}
 _WORKER, _AGE, _SOLDIERS = Category.WORKER, Category.AGE, {Category.ARMY, Category.COMPLEX}
 _CIVILIANS = {Category.WORKER, Category.ECONOMY}
 _UNITS, _BUILDINGS = {Kind.TRAIN, Kind.TRAINED}, {Kind.BUILD, Kind.PLACED}
@@ -51,7 +51,24 @@ _ORDINALS = (
     "a second", "a third", "a fourth", "a fifth", "a sixth", "a seventh", "an eighth", "a ninth",
     "a tenth",
 )  # fmt: skip
-_when = attrgetter("game_ms")
+_when = itemgetter(0)
+
+DeedKind = Literal["base", "forward", "landmark", "building", "economy", "upgrade"]
+LeadBefore = Callable[[int], float]  # side 0's lead in the position, just before a game time
+
+
+class Deed(NamedTuple):
+    """A building or an upgrade that may back a cause, whether or not it is a moment."""
+
+    game_ms: int
+    name: str
+    rank: float = 0  # the highest is the best one to name
+
+
+class Departure(NamedTuple):
+    game_ms: int
+    player: int
+    verb: str
 
 
 class _Player:
@@ -60,8 +77,10 @@ class _Player:
     def __init__(self, player: Player, subject: str, bases: Iterable[str]) -> None:
         self.number, self.side, self.name = player.number, player.side or 0, player.name
         self.subject = subject
-        self.upgraded: dict[str, str] = {}  # units' names, by those that orders use
+        self.first_forms = player.upgraded
+        self.upgraded = dict(player.upgraded)  # units' names, by those that orders use
         self.forward = Counter[str]()  # buildings
+        self.bases = 1
         self.steps: list[Step] = []  # until they settle the opening
         self.opening: tuple[int, str] | None = None
         self._placed_ms: dict[str, int] = {}
@@ -96,62 +115,77 @@ class Story:
         self.reached: list[Arrival] = []  # everyone's
         self.first_clicked: dict[tuple[int, str], int] = {}  # by side and milestone
         self.first_reached: dict[tuple[int, str], int] = {}
+        self.first_fight_ms: int | None = None  # when one was first told
         self.names = names_of(info.players)
         self.info, self.log, self.words = info, log, decoder.vocabulary
-        self._counted = {gauge.shows for gauge in info.gauges if gauge.accuracy == "count"}
+        self.measures = measures_of(info.gauges, self.words)
         self._decoder, self._name_of = decoder, decoder.name_of
-        self._whole = Capability.HISTORY in info.capabilities  # else nothing is known to be a first
-        self._outcomes = Capability.OUTCOMES in info.capabilities
+        self.whole = Capability.HISTORY in info.capabilities  # else nothing is known to be a first
+        self.outcomes = Capability.OUTCOMES in info.capabilities
         # Older recordings often do not say who ordered a unit, so nothing can be said of armies.
-        self._all_units = self._outcomes or Capability.PRODUCTION in info.capabilities
-        from_the_start = self._whole and self._all_units and info.start_age not in info.milestones
+        self.all_units = self.outcomes or Capability.PRODUCTION in info.capabilities
+        self.placed, self.ordered = (
+            ("started", "completed") if self.outcomes else ("placed", "ordered")
+        )
+        from_the_start = self.whole and self.all_units and info.start_age not in info.milestones
         self._name_opening = self.words.opening if from_the_start else None
         subjects = subjects_of(info.players)
         self._players = {
             p.number: _Player(p, subjects[p.number], self.words.bases) for p in info.players
         }
         self._teams = [[p.number for p in info.players if p.side == side] for side in range(2)]
-        self._fights = FightFinder(self._teams)
+        self._fights = fights.FightFinder(self._teams, self.measures.losses)
         # Estimated losses may be hunted animals or deleted walls, so they make a fight only once
         # the other side has something to fight with.
-        self._armed = {0, 1} if "losses" in self._counted or not self._whole else set()
+        self._armed = set() if self.measures.losses.hedge and self.whole else {0, 1}
+        self._deeds: defaultdict[tuple[int, DeedKind], list[Deed]] = defaultdict(list)
+        self._upgrades: set[str] = set()  # a key one is news only from the first to get it
+        self._departures: dict[int, Departure] = {}  # by player
         self._captioned: set[tuple[int, str]] = set()
         self._closed: set[int] = set()  # the topics of which nothing more can be news
         self._read = self._news = 0
 
-    def catch_up(self) -> None:
+    def catch_up(self, lead_before: LeadBefore) -> None:
         if self._news == self.log.news[0]:
             return
         entries, readings, closed = self.log.entries, self.log.readings, self._closed
         first, self._read, self._news = self._read, len(entries), self.log.news[0]
-        self._fights.take(readings)
+        finder = self._fights
+        finder.take(readings)
         for at, topic in enumerate(entries["topic"][first:].tolist(), first):
-            if topic not in closed and not self._read_entry(*entries.item(at)[1:]):
+            if topic in closed:
+                continue
+            _, game_ms, readings_before, kind, *rest = entries.item(at)
+            if readings_before > finder.read:
+                for fight in finder.advance(readings_before):
+                    self._tell_fight(fight, lead_before)
+            if kind in _ENDINGS:
+                _, number, _, amount, *_ = rest
+                self._end(game_ms, kind, number, amount == 1, lead_before)
+            elif not self._read_entry(game_ms, kind, *rest):
                 closed.add(topic)
                 self.log.close(topic)
-        self._tell_fights(self._fights.advance(len(readings)))
+        for fight in finder.advance(len(readings)):
+            self._tell_fight(fight, lead_before)
 
     def _read_entry(
-        self, game_ms: int, readings: int, kind: int, category: int, number: int, item: int,
-        amount: int, x: float, y: float, depth: float,
+        self, game_ms: int, kind: int, category: int, number: int, item: int, amount: int,
+        value: float, x: float, y: float, depth: float,
     ) -> bool:  # fmt: skip
         """Tell what there is to tell, and say whether more of its topic can still be news."""
-        self._tell_fights(self._fights.advance(readings))
         if kind == _MOMENT:
             note = self._decoder.notes[item]
-            self.moments.append(Moment(game_ms, number, note.kind, note.text, note.major))
+            weight = MAJOR if note.major else _WEIGHTS["building"]
+            self.moments.append(
+                Moment(game_ms, number, note.kind, note.text, note.major, "", weight)
+            )
             return True
-        if kind == _END:
-            self._tell_fights(self._fights.close(game_ms))
-        if kind == _END or not (own := self._players.get(number)):
+        if not (own := self._players.get(number)):
             return False
         if kind in _UNITS and category not in _CIVILIANS:  # one that is unknown may be a soldier
             self._armed.add(own.side)
         if kind == _MILESTONE:
             self._milestone(game_ms, own, self.info.milestones[item])
-        elif kind == _RESIGN:
-            self._tell_fights(self._fights.close(game_ms))
-            self._tell(game_ms, own, "resignation", "resigned", len(self._players) > 2)
         elif not (name := self._name_of(kind, item)):
             pass
         elif kind in _UNITS:
@@ -159,7 +193,7 @@ class Story:
         elif kind in _BUILDINGS:
             return self._building(game_ms, own, name, (x, y), depth > _FORWARD)
         elif amount:
-            self._upgrade(game_ms, own, name, category)
+            self._upgrade(game_ms, own, name, category, value)
         return False
 
     def opening(self, player: int, game_ms: int) -> str | None:
@@ -168,7 +202,7 @@ class Story:
 
     def build_order(self, player: int, game_ms: int) -> list[Step]:
         """A unit goes by the name that its upgrades had given it at the time."""
-        steps, upgraded = [], dict[str, str]()
+        steps, upgraded = [], dict(self._players[player].first_forms)
         for time, kind, _, item, amount, depth in self._entries_of(player, game_ms):
             if kind == Kind.MILESTONE:
                 steps.append(Step(time, "milestone", self.info.milestones[item]))
@@ -184,9 +218,9 @@ class Story:
 
     def unit_mix(self, player: int, game_ms: int) -> dict[str, int]:
         """A whole line of units goes by the name of its latest upgrade."""
-        if not self._all_units:
+        if not self.all_units:
             return {}
-        mix, upgraded = Counter[str](), dict[str, str]()
+        mix, upgraded = Counter[str](), dict(self._players[player].first_forms)
         for _, kind, category, item, amount, _ in self._entries_of(player, game_ms):
             if kind in _UNITS and category in _SOLDIERS:
                 mix[self._name_of(kind, item) or "Unknown unit"] += amount
@@ -196,54 +230,65 @@ class Story:
                 upgraded.update([line])
         return {upgraded.get(name, name): count for name, count in mix.most_common() if count}
 
-    def between(self, since_ms: int, until_ms: int, side: int) -> list[Moment]:
-        """The moments of one side's players."""
-        first, last = (bisect_right(self.moments, time, key=_when) for time in (since_ms, until_ms))
-        return [moment for moment in self.moments[first:last] if moment.player in self._teams[side]]
+    def deeds(self, side: int, kind: DeedKind, since_ms: int, until_ms: int) -> list[Deed]:
+        """From ``since_ms`` on, and before ``until_ms``."""
+        if not (deeds := self._deeds.get((side, kind))):
+            return []
+        first = bisect_left(deeds, since_ms, key=_when)
+        return deeds[first : bisect_left(deeds, until_ms, first, key=_when)]
 
-    def expanded(self, game_ms: int) -> bool:
-        """Whether anyone has placed a second base by then."""
-        return any(moment.kind == "base" and moment.game_ms <= game_ms for moment in self.moments)
+    def departures(self, side: int, since_ms: int, until_ms: int) -> list[Departure]:
+        gone = (self._departures.get(number) for number in self._teams[side])
+        return [one for one in gone if one and since_ms <= one.game_ms < until_ms]
 
-    def by_side(self, figures: np.ndarray) -> list[list[float]]:
-        """A reading's figures, summed over each side's players."""
-        return [figures[team].sum(0).tolist() for team in self._teams]
+    def recruits(self, side: int, since_ms: int, until_ms: int) -> tuple[int, int]:
+        """How many army units the side, and its opponent, ordered or got in that time."""
+        entries, counts = self.log.entries, [0, 0]
+        first, last = (bisect_left(entries["game_ms"], time) for time in (since_ms, until_ms))
+        some = entries[first:last] if self.all_units else entries[:0]
+        columns = (some[name].tolist() for name in ("kind", "category", "player", "amount"))
+        for kind, category, number, amount in zip(*columns, strict=True):
+            if category in _SOLDIERS and kind in _UNITS and (own := self._players.get(number)):
+                counts[own.side] += amount
+        return counts[side], counts[1 - side]
 
     def reaching(self, milestone: str) -> str:
         return self.words.milestone.format(milestone if self.words.ages else milestone.lower())
-
-    def count(self, figure: str, number: int) -> str:
-        """A number of something in the standing, hedged if it is an estimate."""
-        return f"{number}" if figure in self._counted else f"about {number}"
 
     def _entries_of(self, player: int, game_ms: int) -> list[tuple[Any, ...]]:
         entries = self.log.entries
         own = entries[(entries["player"] == player) & (entries["game_ms"] <= game_ms)]
         return own[["game_ms", "kind", "category", "item", "amount", "depth"]].tolist()
 
-    def _tell(self, game_ms: int, own: _Player, kind: str, deed: str, major: bool = False) -> None:
+    def _tell(self, game_ms: int, own: _Player, kind: str, deed: str, weight: float = 0) -> None:
         """``deed`` is what the sentence says after the player's name."""
-        if major and kind != "resignation" and (own.side, deed) in self._captioned:
-            major = False  # a team-mate was first
-        elif major:
+        if weight >= MAJOR and (own.side, deed) not in self._captioned:
             self._captioned.add((own.side, deed))
+        else:  # it is routine, or a team-mate was first
+            weight = _WEIGHTS[kind]
         text, template = f"{own.name} {deed}", f"{own.subject} {deed}"
-        self.moments.append(Moment(game_ms, own.number, kind, text, major, template))
+        major = weight >= MAJOR
+        self.moments.append(Moment(game_ms, own.number, kind, text, major, template, weight))
 
     def _milestone(self, game_ms: int, own: _Player, name: str) -> None:
         if (own.side, name) not in self.first_reached:
             self.first_reached[own.side, name] = game_ms
             self.milestones.append(Marker("milestone", game_ms, own.side, name))
         self.reached.append((game_ms, own.number, name))
-        kind = "age" if self.words.ages else "milestone"
-        self._tell(game_ms, own, kind, self.reaching(name), name in self.words.major)
+        weight = 0.0
+        if name in self.words.major:
+            first = (1 - own.side, name) not in self.first_reached
+            weight = MAJOR + 0.1 if first else MAJOR if self.words.ages else 0
+        self._tell(
+            game_ms, own, "age" if self.words.ages else "milestone", self.reaching(name), weight
+        )
         self._consider_opening(own, Step(game_ms, "milestone", name))
 
     def _unit(self, game_ms: int, own: _Player, name: str, amount: int) -> bool:
-        first = own.is_new(name) and self._whole and self._all_units
+        first = own.is_new(name) and self.whole and self.all_units
         if first and name not in self.words.plain_units:
-            deed = f"{'has' if self._outcomes else 'queued'} a first {own.upgraded.get(name, name)}"
-            self._tell(game_ms, own, "unit", deed, name in self.words.major)
+            deed = f"{'has' if self.outcomes else 'queued'} a first {own.upgraded.get(name, name)}"
+            self._tell(game_ms, own, "unit", deed, MAJOR * (name in self.words.major))
         return self._consider_opening(own, Step(game_ms, "unit", name, amount))
 
     def _building(
@@ -252,7 +297,7 @@ class Story:
         words = self.words
         each = name in words.bases or name in words.landmarks
         forward = forward and name in words.forward_buildings
-        first = own.is_new(name) and self._whole and name in words.first_buildings
+        first = own.is_new(name) and self.whole and name in words.first_buildings
         repeated = own.repeats(name, game_ms) and name not in words.bases
         if (each or first or forward) and not repeated and (count := own.count_new(name, spot)):
             self._tell_building(game_ms, own, name, count, forward)
@@ -263,23 +308,38 @@ class Story:
         self, game_ms: int, own: _Player, name: str, count: int, forward: bool
     ) -> None:
         """``count`` includes this one. Forward buildings are counted apart from the others."""
-        verb, major = "started" if self._outcomes else "placed", name in self.words.major
+        verb, major = self.placed, name in self.words.major
         if name in self.words.bases:
-            if count > 1 or not self._whole:
-                which = _nth(count, name) if self._whole else "another"
-                second = count == 2 and self._whole
-                self._tell(game_ms, own, "base", f"{verb} {which} {name}", second)
+            if count > 1 or not self.whole:
+                self._tell_base(game_ms, own, name, count)
         elif forward:
             own.forward[name] += 1
             self._armed.add(own.side)
-            deed = f"{verb} {_nth(own.forward[name], 'forward')} forward {name}"
-            if own.forward[name] == 1 or name in self.words.landmarks:
-                self._tell(game_ms, own, "forward", deed, own.forward[name] == 1 or major)
+            self._deeds[own.side, "forward"].append(Deed(game_ms, name, major))
+            first, landmark = own.forward[name] == 1, name in self.words.landmarks
+            if first or landmark:
+                deed = f"{verb} {nth(own.forward[name], 'forward')} forward {name}"
+                bold = first and (landmark or game_ms <= _OPENING_MS)
+                self._tell(game_ms, own, "forward", deed, MAJOR + 0.1 if major else MAJOR * bold)
         else:
-            which = _nth(count, name) if self._whole or count == 1 else "another"
-            self._tell(game_ms, own, "building", f"{verb} {which} {name}", major and count == 1)
+            kind = "landmark" if name in self.words.landmarks else "building"
+            self._deeds[own.side, kind].append(Deed(game_ms, name, major))
+            which = nth(count, name) if self.whole or count == 1 else "another"
+            self._tell(
+                game_ms, own, "building", f"{verb} {which} {name}", MAJOR * (major and count == 1)
+            )
 
-    def _upgrade(self, game_ms: int, own: _Player, name: str, category: int) -> None:
+    def _tell_base(self, game_ms: int, own: _Player, name: str, count: int) -> None:
+        """A base is routine, unless it is the first to put a player two ahead of every opponent."""
+        own.bases += 1
+        self._deeds[own.side, "base"].append(Deed(game_ms, name))
+        rivals = max(self._players[number].bases for number in self._teams[1 - own.side])
+        deed, weight = f"{self.placed} {nth(count, name) if self.whole else 'another'} {name}", 0.0
+        if self.whole and own.bases == rivals + 2 and own.is_new("lead in bases"):
+            weight = MAJOR
+        self._tell(game_ms, own, "base", deed, weight)
+
+    def _upgrade(self, game_ms: int, own: _Player, name: str, category: int, cost: float) -> None:
         if not own.is_new(f"upgrade {name}"):
             return
         if name in self.words.lines:
@@ -287,10 +347,14 @@ class Story:
         if category == _AGE:
             self.first_clicked.setdefault((own.side, name), game_ms)
             self._tell(game_ms, own, "age_click", f"clicked up to {name}")
-        elif name in self.words.upgrades:
+        else:
             what = f"the {name} upgrade" if name in self.words.lines else name
-            deed = f"{'completed' if self._outcomes else 'ordered'} {what}"
-            self._tell(game_ms, own, "upgrade", deed, name in self.words.major)
+            key, major = name in self.words.upgrades, name in self.words.major
+            kind = "economy" if category in _CIVILIANS else "upgrade"
+            self._deeds[own.side, kind].append(Deed(game_ms, what, cost + _KEY_RANK * key))
+            if major or (key and name not in self._upgrades):
+                self._tell(game_ms, own, "upgrade", f"{self.ordered} {what}", MAJOR * major)
+            self._upgrades.add(name)
         self._consider_opening(own, Step(game_ms, "upgrade", name))
 
     def _consider_opening(self, own: _Player, step: Step) -> bool:
@@ -301,35 +365,65 @@ class Story:
         if opening := self._name_opening(own.steps):
             own.opening = step.game_ms, opening.name
             deed = " ".join(filter(None, ("opened with", opening.article, opening.name)))
-            self._tell(step.game_ms, own, "opening", deed, len(self._players) == 2)
+            if step.game_ms <= _OPENING_MS:
+                self._tell(step.game_ms, own, "opening", deed, MAJOR * (len(self._players) == 2))
         return not opening
 
-    def _tell_fights(self, fights: list[Fight]) -> None:
-        for fight in fights:
-            if 1 - fight.side not in self._armed and (fight.raid or not self._armed):
-                continue
-            ours, theirs = f"{{s{fight.side}}}", f"{{s{1 - fight.side}}}"
-            lost, paid = fight.lost[fight.side], fight.lost[1 - fight.side]
-            rough = leads_only(self.info.gauges, fight.figures)
-            if fight.raid and "workers_lost" in rough:
-                words = f"{ours} lost {self.words.workers} to a raid"
-            elif not fight.raid and "losses" in rough:
-                even = lost < 1.5 * paid
-                words = f"{ours} and {theirs} traded evenly" if even else f"{ours} came off worse"
-                words += " in a fight"
-            elif fight.raid:
-                workers = self.count("workers_lost", fight.workers[fight.side])
-                words = f"{ours} lost {workers} {self.words.workers} to a raid"
-                if (answered := fight.workers[1 - fight.side]) >= FEWEST_WORKERS:
-                    words += f", and {theirs} {self.count('workers_lost', answered)}"
-            else:
-                words = f"{ours} lost {self.count('losses', lost)} units in a fight, and {theirs} "
-                words += self.count("losses", paid) if paid else "none"
-            kind, text = "raid" if fight.raid else "fight", fill(words, self.names)
-            self.moments.append(Moment(fight.game_ms, fight.player, kind, text, fight.major, words))
+    def _end(
+        self, game_ms: int, kind: int, number: int, dropped: bool, lead_before: LeadBefore
+    ) -> None:
+        """A player resigns, or the game says that it is over."""
+        own = self._players.get(number)
+        if kind == Kind.END:
+            self._tell_ending(game_ms, 1 - own.side if own else None, lead_before)
+        elif own and number not in self._departures:
+            verb = "dropped out" if dropped else "resigned"
+            self._departures[number] = Departure(game_ms, number, verb)
+            last = all(mate in self._departures for mate in self._teams[own.side])
+            if last:
+                self._tell_ending(game_ms, own.side, lead_before)
+            self._tell(game_ms, own, "resignation", verb)
+            self.moments[-1].major = not last  # the result tells of the last
+
+    def _tell_ending(self, game_ms: int, loser: int | None, lead_before: LeadBefore) -> None:
+        """The fight that decided the match gets a caption, unless it has had one."""
+        since_ms, under_way = game_ms - fights.ENDING_MS, self._fights.close(game_ms)
+        captioned = any(
+            moment.major
+            and moment.until_ms > max(since_ms, 0)
+            and self._players[moment.player].side == loser
+            for moment in self.moments
+        )
+        if under_way and under_way[0].since_ms >= since_ms:
+            deciding = under_way[0].side == loser or not captioned
+            self._tell_fight(under_way[0], lead_before, DECIDING * deciding)
+        elif under_way and (fight := self._fights.ending(game_ms)):
+            self._tell_fight(fight, lead_before, DECIDING, "in the last minutes")
+        elif not captioned and (fight := self._fights.ending(game_ms)) and fight.side == loser:
+            self._tell_fight(fight, lead_before, DECIDING, "in the last minutes", "ending")
+
+    def _tell_fight(
+        self, fight: fights.Fight, lead_before: LeadBefore, least_weight: float = 0,
+        where: str = "", kind: str = "",
+    ) -> None:  # fmt: skip
+        if 1 - fight.side not in self._armed and (fight.raid or not self._armed):
+            return
+        moved = lead_before(fight.game_ms) - lead_before(fight.since_ms)
+        gained = max(moved if fight.side else -moved, 0)
+        weight = round(min(max(fight.weight + _PER_POINT * gained, least_weight), 1.0), 3)
+        template = fights.sentence(fight, self.measures, self.info, where)
+        kind, text = kind or ("raid" if fight.raid else "fight"), fill(template, self.names)
+        if self.first_fight_ms is None:
+            self.first_fight_ms = fight.game_ms
+        self.moments.append(
+            Moment(
+                fight.game_ms, fight.hit[0], kind, text, weight >= MAJOR, template, weight,
+                fight.since_ms, fight.until_ms,
+            )
+        )  # fmt: skip
 
 
-def _nth(count: int, noun: str) -> str:
+def nth(count: int, noun: str) -> str:
     """The words before ``noun`` for the first, second and so on."""
     if count == 1:
         return "an" if noun[0] in "AEIOU" else "a"

@@ -1,7 +1,7 @@
 """Every prediction of a match, and the view of them and of its story as of any game time."""
 
 import struct
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import overload
@@ -9,7 +9,16 @@ from typing import overload
 import numpy as np
 from numpy.typing import NDArray
 
-from ...adapters.events import MAX_GAME_MS, Capability, Decoder, MatchInfo, Records, Step
+from ...adapters.events import (
+    MAX_GAME_MS,
+    Capability,
+    Decoder,
+    Figure,
+    Kind,
+    MatchInfo,
+    Records,
+    Step,
+)
 from ...models.model import CAUSES, Floats
 from ...models.pregame import Blend
 from ...models.scorer import LEAD, SCORE_WIDTH, SPREAD, WHY
@@ -27,12 +36,14 @@ from ..messages import (
     Why,
 )
 from ..text import clock, fill
+from .facts import facts_at
 from .reasons import Stretch, explain
 from .standing import Sampled, Standings
-from .story import Story
+from .story import MAJOR, Story
 from .swings import STEP_MS, Swing, SwingFinder
 
 HISTORY_POINTS = 1500
+_FACTS_MS = 10_000  # between facts, where no standing comes sooner
 _RECENT_MS, _RECENT_POINTS = 60_000, 60
 _read_record = struct.Struct("=iid").unpack_from  # game_ms, window, initiative
 _read_score = struct.Struct(f"={SCORE_WIDTH}d").unpack_from
@@ -59,6 +70,7 @@ class Timeline:
         self._features: Records | None = None  # the fold's state, for origins and the escalation
         self._story: Story | None = None
         self._standings: Standings | None = None
+        self._facts: Facts | None = None  # the last that were asked for
         self._finder, self._swings = SwingFinder(), list[Marker]()
         self._sampled: list[int] = []  # the prediction behind each of the finder's samples
         self._searched = 0  # predictions
@@ -161,11 +173,13 @@ class Timeline:
         if self.size != self._searched or self.end_ms is not None:
             self._find_swings()
         found = [*story.milestones, *self._swings]
-        if (attention := self._features[0]["attention"])["escalator"]:
-            side = int(attention["escalator"] < 0)
-            found.append(
-                Marker("escalation", int(attention["escalation_ms"]), side, "First attack")
+        attention = self._features[0]["attention"]
+        if escalator := attention["escalator"]:
+            attack = Marker(
+                "escalation", int(attention["escalation_ms"]), int(escalator < 0), "First attack"
             )
+            if story.first_fight_ms is None or attack.game_ms <= story.first_fight_ms:
+                found.append(attack)
         return sorted([marker for marker in found if marker.game_ms <= game_ms], key=_when)
 
     def moments(self, game_ms: int = MAX_GAME_MS) -> list[Moment]:
@@ -178,15 +192,25 @@ class Timeline:
         return self._standings.at(game_ms) if self._caught_up() and self._standings else None
 
     def facts(self, game_ms: int = MAX_GAME_MS) -> Facts | None:
-        """What backs each cause. None while nothing is known."""
-        return None
+        """What backs each cause. None before the first prediction."""
+        if not ((count := self.count_until(game_ms)) and (story := self._caught_up())):
+            return None
+        latest_ms, standing = self._time_of(count - 1), self.standing(game_ms)
+        date_ms = max(latest_ms - latest_ms % _FACTS_MS, standing.game_ms if standing else 0)
+        if not self._facts or self._facts.game_ms != date_ms:
+            self._facts = facts_at(story, self.records, date_ms)
+        return self._facts
 
-    def caption(self, told: Marker | Moment, game_ms: int) -> str:
-        """The template of a caption that goes up at ``game_ms``."""
+    def caption(self, told: Marker | Moment, game_ms: int) -> tuple[str, str]:
+        """The template of a caption that goes up at ``game_ms``, and a swing's sentence alone.
+
+        A swing's figures are those of the standing at that time.
+        """
         if isinstance(told, Moment) or told.kind != "swing" or not self.info:
-            return told.template or told.text
+            return told.template or told.text, ""
+        _, detail = self._reasons(told.side, told.since_ms, told.peak_ms, game_ms)
         since, points = clock(told.since_ms, self.info.clock_scale), round(100 * told.size)
-        return f"{points}-point swing to {{s{told.side}}} since {since}: {told.template}"
+        return f"{points}-point swing to {{s{told.side}}} since {since}: {detail}", detail
 
     def standings(self, game_ms: int = MAX_GAME_MS) -> list[Standing]:
         """The standing at each snapshot and each arrival in an age."""
@@ -217,14 +241,17 @@ class Timeline:
 
     def idle_seconds(self, player: int, game_ms: int = MAX_GAME_MS) -> float | None:
         """For how long a player's first base had made nothing by then, if the adapter can tell."""
-        return self._standings and self._standings.figure("idle_seconds", player, game_ms)
+        return self.figure("idle_seconds", player, game_ms)
+
+    def figure(self, name: Figure, player: int, game_ms: int = MAX_GAME_MS) -> float | None:
+        """One of a player's figures in the last snapshot by then, if the adapter can tell."""
+        return self._standings and self._standings.figure(name, player, game_ms)
 
     def sentence(self, since_ms: int, until_ms: int, side: int) -> str:
         """What went the side's way in any span, in the words of a swing's ``text``."""
         if not (self.size and (story := self._caught_up())):
             return ""
-        since, until = (max(self.count_until(time) - 1, 0) for time in (since_ms, until_ms))
-        return fill(self._reasons(since, until, side)[1], story.names)
+        return fill(self._reasons(side, since_ms, until_ms, until_ms)[1], story.names)
 
     def activity(self, game_ms: int) -> Activity:
         activity = Activity(game_ms, [[], []], [[], []], [])
@@ -247,8 +274,15 @@ class Timeline:
 
     def _caught_up(self) -> Story | None:
         if self._story:
-            self._story.catch_up()
+            self._story.catch_up(self._lead_before)
         return self._story
+
+    def _time_of(self, seq: int) -> int:
+        return _read_record(self._record_bytes, seq * _RECORD_BYTES)[0]
+
+    def _lead_before(self, game_ms: int) -> float:
+        count = bisect_left(self.record_room["game_ms"], game_ms, 0, self.size)
+        return self.scores.item(count - 1, LEAD) if count else 0.0
 
     def _find_swings(self) -> None:
         """A sample is the last prediction up to its time, so a later prediction completes it."""
@@ -265,32 +299,33 @@ class Timeline:
             self._sampled += (after - 1).tolist()
             self._next_sample_ms += STEP_MS * len(steps)
             for swing in self._finder.update(leads[after - 1].tolist(), leads[after].tolist()):
-                self._announce(swing, int(times[self._sampled[swing.known] + 1]))
+                known = self.records[self._sampled[swing.known] + 1]
+                game_ms = int(known["game_ms"])
+                # A snapshot of the same millisecond may be yet to come.
+                self._announce(swing, game_ms, game_ms - int(known["kind"] != Kind.SNAPSHOT))
         if self.end_ms is not None and (swing := self._finder.close(leads[self.size - 1])):
-            self._announce(swing, self.end_ms)
+            self._announce(swing, self.end_ms, self.end_ms)
 
-    def _announce(self, swing: Swing, game_ms: int) -> None:
+    def _announce(self, swing: Swing, game_ms: int, figures_ms: int) -> None:
         assert self._story
         since, peak = self._sampled[swing.since], self._sampled[swing.peak]
-        change = float(self.scores[peak, LEAD] - self.scores[since, LEAD])
-        side, (since_ms, peak_ms) = int(change < 0), self.records["game_ms"][[since, peak]].tolist()
-        cause, template = self._reasons(since, peak, side)
-        text = fill(template, self._story.names)
-        size, weight = abs(change), min(0.5 + abs(change), 1.0)
+        change = self.scores.item(peak, LEAD) - self.scores.item(since, LEAD)
+        side, size = int(change < 0), abs(change)
+        since_ms, peak_ms = self._time_of(since), self._time_of(peak)
+        cause, template = self._reasons(side, since_ms, peak_ms, figures_ms)
+        text, weight = fill(template, self._story.names), round(min(MAJOR + size, 1.0), 3)
         self._swings.append(
             Marker("swing", game_ms, side, cause, since_ms, size, text, peak_ms, template, weight)
         )
 
-    def _reasons(self, since: int, until: int, side: int) -> tuple[str, str]:
-        """The side's main cause between two predictions, and a sentence's template."""
-        assert self._story
-        change = (self.scores[until] - self.scores[since])[WHY:SPREAD]
-        cause = CAUSES[np.argmax(change * (1 - 2 * side))]
-        (since_ms, _, before), (until_ms, _, after) = (
-            _read_record(self._record_bytes, seq * _RECORD_BYTES) for seq in (since, until)
-        )
-        initiative = (-before, -after) if side else (before, after)
-        return cause, explain(self._story, Stretch(since_ms, until_ms, side, cause, initiative))
+    def _reasons(self, side: int, since_ms: int, peak_ms: int, now_ms: int) -> tuple[str, str]:
+        """The main cause of what the side gained up to the peak, and a sentence's template."""
+        story = self._caught_up()
+        assert story
+        since, peak = (max(self.count_until(time) - 1, 0) for time in (since_ms, peak_ms))
+        change = (self.scores[peak] - self.scores[since])[WHY:SPREAD].tolist()
+        gains = {cause: -part if side else part for cause, part in zip(CAUSES, change, strict=True)}
+        return explain(Stretch(story, self.records, side, since_ms, peak_ms, now_ms), gains)
 
 
 def _paces(info: MatchInfo, recent: Records, game_ms: int) -> list[PlayerSkill]:

@@ -72,8 +72,8 @@ def losing(script, *losses, workers_lost=(0, 0), start=600):
     [
         ({}, "Bo lost 12 units in a fight, and Ada 4"),
         ({"accuracy": "estimate"}, "Bo lost about 12 units in a fight, and Ada about 4"),
-        ({"accuracy": "lead"}, "Bo came off worse in a fight"),
-        ({"accuracy": "estimate", "lead_after": 10}, "Bo came off worse in a fight"),
+        ({"accuracy": "lead"}, "Bo lost more units in a fight"),
+        ({"accuracy": "estimate", "lead_after": 10}, "Bo lost more units in a fight"),
     ],
 )
 def test_a_fight_is_told_after_a_lull_and_as_exactly_as_it_is_known(gauge, sentence):
@@ -105,9 +105,12 @@ def test_templates_take_other_names_and_a_team_game_names_players_and_teams():
     assert fill(age.template, {"p3": "{p3} \\1"}) == "{p3} \\1 reached Feudal Age"
     assert (fight.player, fight.text) == (
         4,
-        "Bo's team lost 11 units in a fight, and Ada's team none",
+        "Bo's team lost 11 units in a fight, mostly Di's, and Ada's team none",
     )
-    assert fill(fight.template, {"s0": "X", "s1": "Y"}) == "Y lost 11 units in a fight, and X none"
+    assert (
+        fill(fight.template, {"s0": "X", "s1": "Y"})
+        == "Y lost 11 units in a fight, mostly {p4}'s, and X none"
+    )
 
 
 def test_a_recording_s_own_moments_and_caveats_keep_their_words_and_times():
@@ -116,7 +119,7 @@ def test_a_recording_s_own_moments_and_caveats_keep_their_words_and_times():
     script.notes += [Note("{s0} took the flag", "flag", True), Note("A record was skipped.")]
     match = script.play()
     assert [astuple(moment) for moment in match.timeline.moments()] == [
-        (20_000, 2, "flag", "{s0} took the flag", True, "")
+        (20_000, 2, "flag", "{s0} took the flag", True, "", 0.5, 0, 0)
     ]
     assert match.card().caveats == [*match.card(29_999).caveats, "A record was skipped."]
     assert match.card(30_000) == match.card()
@@ -154,7 +157,7 @@ def test_the_standing_follows_snapshots_and_ages_and_forgets_lost_gauges():
 
     def at(second):
         standing = timeline.standing(1000 * second)
-        return standing.game_ms // 1000, [astuple(own) for own in standing.players]
+        return standing.game_ms // 1000, [astuple(own)[:6] for own in standing.players]
 
     unknown = (None,) * 4
     assert at(9) == (0, [(1, "Dark Age", *unknown), (2, "Dark Age", *unknown)])
@@ -188,16 +191,6 @@ def test_the_story_is_the_same_told_as_it_comes_and_outlasts_the_log_s_buffers()
     assert seen == whole.moments() and len(seen) == 6 + 19
     assert live.standings() == whole.standings() and len(whole.standings()) == 600
     assert len(whole.build_order(1)) == 2400
-
-
-def test_a_stretch_s_sentence_has_its_two_weightiest_facts_and_nothing_later():
-    script = losing(Script(gauge={"accuracy": "estimate"}), (2, 12), start=1000)
-    script.reach(900, 1, "Castle Age").reach(1000, 2, "Castle Age").add(880, Kind.MOVE, 1)
-    timeline = script.add(990, Kind.MOVE, 1).play().timeline
-    assert timeline.sentence(880_000, 1_060_000, 0) == (
-        "Bo lost about 12 units against 2; Ada reached Castle Age 1:40 earlier"
-    )
-    assert timeline.sentence(880_000, 995_000, 0) == "Ada reached Castle Age first"
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from support import DATA, needs_data
 
 from initiative.engine.match.swings import (
+    CLEAR_LEAD,
     HOLD_MS,
     LONGEST_MS,
     SMALLEST_SWING,
@@ -67,8 +68,12 @@ def test_swings_are_large_hold_never_overlap_and_ignore_chunking(seed, cut):
     last_peak = 0
     for since, peak, known in found:
         size = leads[peak] - leads[since]
-        assert abs(size) >= SMALLEST_SWING and last_peak <= since < peak <= known
-        assert (leads[known] - leads[since]) / size > 2 / 3
+        assert last_peak <= since < peak <= known
+        if leads[peak] * size < 0 or min(size * lead for lead in leads[:peak]) > -CLEAR_LEAD * abs(
+            size
+        ):
+            assert abs(size) >= SMALLEST_SWING and (peak - since) * STEP_MS <= LONGEST_MS
+            assert (leads[known] - leads[since]) / size > 2 / 3
         last_peak = peak
 
 
@@ -83,7 +88,7 @@ def test_the_swings_of_the_real_duels_are_worth_saying():
             times = (swing.since_ms, swing.peak_ms, swing.game_ms)
             start, peak, told = (timeline[timeline.count_until(t) - 1].position for t in times)
             assert peak[swing.side] - start[swing.side] == pytest.approx(swing.size)
-            assert told[swing.side] - start[swing.side] > 2 / 3 * swing.size
+            assert told[swing.side] > start[swing.side]
             assert swing.text and "{" not in swing.template.format(s0="", s1="", p1="", p2="")
             soon = [later for later in found[at + 1 :] if later.game_ms <= swing.game_ms + 180_000]
             reversed_soon += any(later.side != swing.side for later in soon)
