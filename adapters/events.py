@@ -123,6 +123,7 @@ Figure = Literal[
     "bank",
     "workers_lost",  # the workers among those, from which raids are told
     "idle_seconds",  # for how long the player's first base has made nothing
+    "housed_seconds",  # and for how long the player has had no room for more units
     "income",
     "gathered",  # resources since the start
     "army_value",  # what the living army cost

@@ -131,6 +131,13 @@ class Timeline:
         parts["players"] += self._on_air(slice(self.size)) - scores[:, LEAD]
         return parts
 
+    @property
+    def story(self) -> Story | None:
+        """All that has been read, once the header has. It knows of no on-air time."""
+        if self._story:
+            self._story.catch_up(self._lead_before)
+        return self._story
+
     def count_until(self, game_ms: int) -> int:
         return bisect_right(self.record_room["game_ms"], game_ms, 0, self.size)
 
@@ -168,7 +175,7 @@ class Timeline:
 
     def markers(self, game_ms: int = MAX_GAME_MS) -> list[Marker]:
         """Milestones, the first escalation and swings, in the order in which they were known."""
-        if not (story := self._caught_up()) or self._features is None:
+        if not (story := self.story) or self._features is None:
             return []
         if self.size != self._searched or self.end_ms is not None:
             self._find_swings()
@@ -184,16 +191,16 @@ class Timeline:
 
     def moments(self, game_ms: int = MAX_GAME_MS) -> list[Moment]:
         """What has happened, oldest first. A later ``game_ms`` only adds to the end."""
-        moments = story.moments if (story := self._caught_up()) else []
+        moments = story.moments if (story := self.story) else []
         return moments[: bisect_right(moments, game_ms, key=_when)]
 
     def standing(self, game_ms: int = MAX_GAME_MS) -> Standing | None:
         """What each player has. It is dated by the last snapshot or age before ``game_ms``."""
-        return self._standings.at(game_ms) if self._caught_up() and self._standings else None
+        return self._standings.at(game_ms) if self.story and self._standings else None
 
     def facts(self, game_ms: int = MAX_GAME_MS) -> Facts | None:
         """What backs each cause. None before the first prediction."""
-        if not ((count := self.count_until(game_ms)) and (story := self._caught_up())):
+        if not ((count := self.count_until(game_ms)) and (story := self.story)):
             return None
         latest_ms, standing = self._time_of(count - 1), self.standing(game_ms)
         date_ms = max(latest_ms - latest_ms % _FACTS_MS, standing.game_ms if standing else 0)
@@ -214,12 +221,11 @@ class Timeline:
 
     def standings(self, game_ms: int = MAX_GAME_MS) -> list[Standing]:
         """The standing at each snapshot and each arrival in an age."""
-        return self._standings.until(game_ms) if self._caught_up() and self._standings else []
+        return self._standings.until(game_ms) if self.story and self._standings else []
 
     def sampled_standing(self, game_ms: NDArray[np.int64]) -> Sampled:
         """The standing at each of many times. The header must have been read."""
-        self._caught_up()
-        assert self._standings
+        assert self.story and self._standings
         return self._standings.sampled(game_ms)
 
     def build_order(self, player: int, game_ms: int = MAX_GAME_MS) -> list[Step]:
@@ -232,12 +238,12 @@ class Timeline:
 
     def milestones(self, player: int, game_ms: int = MAX_GAME_MS) -> dict[str, int]:
         """When a player reached each age, or whatever else the game's milestones are."""
-        reached = story.reached if (story := self._caught_up()) else []
+        reached = story.reached if (story := self.story) else []
         return {name: at for at, number, name in reached if number == player and at <= game_ms}
 
     def opening(self, player: int, game_ms: int = MAX_GAME_MS) -> str | None:
         """A short name, such as "scouts", once the player's build order has settled it."""
-        return story.opening(player, game_ms) if (story := self._caught_up()) else None
+        return story.opening(player, game_ms) if (story := self.story) else None
 
     def idle_seconds(self, player: int, game_ms: int = MAX_GAME_MS) -> float | None:
         """For how long a player's first base had made nothing by then, if the adapter can tell."""
@@ -249,7 +255,7 @@ class Timeline:
 
     def sentence(self, since_ms: int, until_ms: int, side: int) -> str:
         """What went the side's way in any span, in the words of a swing's ``text``."""
-        if not (self.size and (story := self._caught_up())):
+        if not (self.size and (story := self.story)):
             return ""
         return fill(self._reasons(side, since_ms, until_ms, until_ms)[1], story.names)
 
@@ -271,11 +277,6 @@ class Timeline:
     def _on_air(self, picks: slice | np.ndarray) -> Floats:
         lead = self.scores[picks, LEAD]
         return self.blend(lead, self.record_room["game_ms"][picks]) if self.blend else lead
-
-    def _caught_up(self) -> Story | None:
-        if self._story:
-            self._story.catch_up(self._lead_before)
-        return self._story
 
     def _time_of(self, seq: int) -> int:
         return _read_record(self._record_bytes, seq * _RECORD_BYTES)[0]
@@ -320,7 +321,7 @@ class Timeline:
 
     def _reasons(self, side: int, since_ms: int, peak_ms: int, now_ms: int) -> tuple[str, str]:
         """The main cause of what the side gained up to the peak, and a sentence's template."""
-        story = self._caught_up()
+        story = self.story
         assert story
         since, peak = (max(self.count_until(time) - 1, 0) for time in (since_ms, peak_ms))
         change = (self.scores[peak] - self.scores[since])[WHY:SPREAD].tolist()
