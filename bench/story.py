@@ -228,6 +228,7 @@ def _standing(match: Match, game_ms: int) -> str:
         "losses",
         "workers_lost",
         "lost_value",
+        "income",
         "gathered",
         "bank",
     ):

@@ -88,8 +88,8 @@ def _economy(view: View) -> Iterator[str]:
     if ours > theirs and not view.now.is_rough(measures.workers):
         yield f"{measures.workers.amount(ours)} to {theirs:.0f}"
     ours, theirs = view.now.of(measures.bank)
-    if ours - theirs >= measures.bank.floor:
-        yield f"{ours:,.0f} unspent to {theirs:,.0f}"
+    if (ours - theirs if measures.bank_is_good else theirs - ours) >= measures.bank.floor:
+        yield f"{'' if measures.bank_is_good else 'only '}{ours:,.0f} unspent to {theirs:,.0f}"
 
 
 def _army(view: View) -> Iterator[str]:
@@ -118,7 +118,7 @@ def _fights(view: View) -> Iterator[str]:
                 yield f"lost fewer {measure.noun}"
             yield f"lost {measure.amount(paid)} to {lost:,.0f}"
     measure = measures.losses
-    paid, lost = (a - b for a, b in zip(now.of(measure), before.of(measure), strict=True))
+    paid, lost = now.since(before, measure)
     if lost - paid >= measure.floor:
         if now.is_rough(measure):
             yield f"lately lost fewer {measure.noun}"

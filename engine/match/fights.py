@@ -133,7 +133,7 @@ class FightFinder:
             return None
         since_ms, _, players_before, before = self._readings.item(first)
         until_ms, most_lost, players, after = self._readings.item(last)
-        had, change = before.tolist(), (after - before).tolist()
+        had, change = before.tolist(), (after - before).clip(0).tolist()
         workers = [own[WORKERS_LOST] if own[WORKERS_LOST] > 0 else 0 for own in change]  # or NaN
         heads, lost = [own[LOSSES] for own in change], [own[self._figure] for own in change]
         if raided is None:

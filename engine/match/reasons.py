@@ -9,20 +9,23 @@ Figures run up to the time at which the sentence is said, so they are those of t
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from ...adapters.events import Records
 from ..features.log import ARMY, IDLE_SECONDS, LOSSES, WORKERS
 from ..text import clock, listed
-from .facts import CLOSE_MS, RECENT_MS, Play, View, counted, main_fact, play_between, race
-from .standing import Measure, totals_at
+from .facts import CLOSE_MS, RECENT_MS, Play, View, main_fact, play_between, race
+from .standing import Measure, Totals, totals_at
 from .story import Deed, DeedKind, Story, nth
 
 _LEAD_IN_MS = 30_000  # a building or an upgrade counts bit by bit, so it may come a little earlier
 _SETTLING_IN_MS = 180_000  # for how long a new age is still news
 _MOVED = 0.02  # the least gain for which a cause is looked into
 _SLIGHT = 0.25  # a weaker fact is told only if there is no other
+_CLEAR = 0.6  # and one as strong as this needs no stand-in
+_LEAST_SAY = 0.3  # what a cause that did not move counts for in the choice of the second fact
+_STRONGEST = {"initiative": 1.0, "technology": 1.2}  # beyond this, or 2, strength adds nothing
 _IDLE_S = 25
 _LONGEST_LIST = 40  # characters
 
@@ -46,8 +49,7 @@ class Stretch:
         self.before = totals_at(story.log, since_ms, side)
 
     def rise(self, measure: Measure) -> tuple[float, float]:
-        figure, before, now = measure.figure, self.before, self.now
-        return now.ours[figure] - before.ours[figure], now.theirs[figure] - before.theirs[figure]
+        return self.now.since(self.before, measure)
 
     def deeds(self, kind: DeedKind) -> tuple[list[Deed], list[Deed]]:
         since_ms, deeds = self.since_ms - _LEAD_IN_MS, self.story.deeds
@@ -67,25 +69,28 @@ def explain(stretch: Stretch, gains: Mapping[str, float]) -> tuple[str, str]:
     """The main cause, and the sentence as a template. ``gains`` are the side's, by cause."""
     causes = sorted(gains, key=lambda cause: -gains[cause])
     moved = [cause for cause in causes if gains[cause] >= _MOVED] or causes
-    # Losses are what most often lies behind a change in the army or the economy.
-    facts = {cause: sorted(_FINDERS[cause](stretch), reverse=True) for cause in {*moved, "fights"}}
-    backed = [cause for cause in moved if facts[cause] and facts[cause][0].strength >= _SLIGHT]
-    main = next(iter(backed or filter(facts.get, moved)), None)
+    facts = cache(lambda cause: sorted(_FINDERS[cause](stretch), reverse=True))
+    backed = (cause for cause in moved if facts(cause) and facts(cause)[0].strength >= _SLIGHT)
+    main = next(backed, None) or next(filter(facts, moved), None)
     if main is None:
         return _held_lead(stretch, causes)
-    first, whole = facts[main].pop(0), sum(abs(gains[cause]) for cause in moved) or 1
-    shares = {cause: max(gains[cause], 0) / whole for cause in facts}
-    shares["fights"] += shares.get("army", 0) + shares.get("economy", 0) / 2
+    first, whole = facts(main)[0], sum(abs(gains[cause]) for cause in moved) or 1
+    shares = {cause: max(gains[cause], 0) / whole for cause in causes}
+    shares["fights"] += shares["army"] + shares["economy"] / 2  # losses often lie behind those
     shares[main] /= 2
-    others = [
-        (min(fact.strength, 2) * (0.4 + shares[cause]), fact)
-        for cause, found in facts.items()
-        for fact in found
-        if fact.strength >= _SLIGHT
-    ]
+    second, best = None, 0.0
+    for cause in sorted(shares, key=lambda cause: -shares[cause]):
+        if gains[cause] <= -_MOVED and cause != "fights":
+            continue
+        say = _LEAST_SAY + shares[cause]
+        if say * _STRONGEST.get(cause, 2) <= best:
+            continue
+        for fact in facts(cause):
+            rating = say * min(fact.strength, _STRONGEST.get(cause, 2))
+            if rating > best and fact.strength >= _SLIGHT and fact.deed != first.deed:
+                second, best = fact, rating
     sentence = f"{first.subject} {first.deed}"
-    if others:
-        second = max(others)[1]
+    if second:
         joint = ", and" if second.subject == first.subject else f"; {second.subject}"
         sentence += f"{joint} {second.deed}"
     return main, sentence
@@ -106,27 +111,31 @@ def _fights(stretch: Stretch) -> Iterator[Fact]:
     (paid, lost), (raided, killed) = stretch.rise(losses), stretch.rise(workers)
     heads = now.theirs[LOSSES] - stretch.before.theirs[LOSSES]
     fair = _fair_fight(stretch)
-    raid = killed - raided >= workers.floor
-    strength = (killed - raided) / (2 + 0.04 * now.theirs[WORKERS]) if raid else 0
+    raid = _raid_strength(stretch)
     if raid and (2 * killed > heads or not lost - paid >= losses.floor):
-        yield Fact(strength, stretch.loser, _lost(stretch, workers, killed, raided))
+        yield Fact(raid, stretch.loser, _lost(stretch, workers, killed, raided))
         return
     if lost - paid >= losses.floor and lost >= 1.1 * paid:
         deed = _lost(stretch, losses, lost, paid)
         if raid and killed >= 4 and not now.is_rough(workers):
             deed += f", including {killed:.0f} {workers.noun}"
-        yield Fact((lost - paid) / fair + strength, stretch.loser, deed)
+        yield Fact((lost - paid) / fair + raid, stretch.loser, deed)
         return
     earlier = totals_at(stretch.story.log, stretch.since_ms - _SETTLING_IN_MS, stretch.side)
-    was_paid, was_lost = (
-        a - b for a, b in zip(stretch.before.of(losses), earlier.of(losses), strict=True)
-    )
+    was_paid, was_lost = stretch.before.since(earlier, losses)
     if was_paid - was_lost >= fair / 2 and paid - lost <= (was_paid - was_lost) / 3:
         yield Fact(
             0.3,
             stretch.gainer,
             f"stemmed the losses after having {_lost(stretch, losses, was_paid, was_lost)}",
         )
+
+
+def _raid_strength(stretch: Stretch) -> float:
+    measure = stretch.story.measures.workers_lost
+    raided, killed = stretch.rise(measure)
+    fair = 2 + 0.04 * max(0, stretch.before.theirs[WORKERS])
+    return (killed - raided) / fair if killed - raided >= measure.floor else 0
 
 
 def _fair_fight(stretch: Stretch) -> float:
@@ -143,81 +152,127 @@ def _lost(stretch: Stretch, measure: Measure, lost: float, paid: float) -> str:
     return f"lost {measure.amount(lost)} against {f'{paid:,.0f}' if paid else 'none'}"
 
 
-def _lead(stretch: Stretch, measure: Measure, share: float, noun: str = "") -> Iterator[Fact]:
+def _lead(stretch: Stretch, measure: Measure, share: float) -> Iterator[Fact]:
     """A change in who has more. Gaining that ``share`` of what both have is a strong one."""
     (ours, theirs), (we_had, they_had) = stretch.now.of(measure), stretch.before.of(measure)
+    verb, gain = _change_of_lead(stretch.before, stretch.now, measure)
+    if not verb:
+        return
+    deed = f"{verb} in {measure.noun}"
+    if not stretch.now.is_rough(measure):
+        deed += f", {measure.number(ours)} to {theirs:,.0f}"
+        if theirs - ours >= measure.floor:
+            deed += f" after {we_had:,.0f} to {they_had:,.0f}"
+        elif they_had - we_had >= measure.floor:
+            deed += f", from {they_had - we_had:,.0f} behind"
+    yield Fact(gain / share, stretch.gainer, deed)
+
+
+def _faded_lead(stretch: Stretch, measure: Measure, share: float) -> Iterator[Fact]:
+    """For a figure that shows little change by now: what it showed at the peak, or a lead kept."""
+    at_peak = totals_at(stretch.story.log, stretch.peak_ms, stretch.side)
+    verb, gain = _change_of_lead(stretch.before, at_peak, measure)
+    if verb:
+        when = clock(stretch.peak_ms, stretch.story.info.clock_scale)
+        yield Fact(
+            min(gain / share / 2, 0.4), stretch.gainer, f"{verb} in {measure.noun} by {when}"
+        )
+    ours, theirs = stretch.now.of(measure)
+    we_had, they_had = stretch.before.of(measure)
+    if min(ours - theirs, we_had - they_had) >= max(measure.floor, share * theirs):
+        deed = f"stayed ahead in {measure.noun}"
+        if not stretch.now.is_rough(measure):
+            deed += f", {measure.number(ours)} to {theirs:,.0f}"
+        yield Fact(_SLIGHT, stretch.gainer, deed)
+
+
+def _change_of_lead(before: Totals, after: Totals, measure: Measure) -> tuple[str, float]:
+    """The words for a side's gain, if it made one, and the gain as a share of what both have."""
+    (ours, theirs), (we_had, they_had) = after.of(measure), before.of(measure)
     lead, was, floor = ours - theirs, we_had - they_had, measure.floor
     steady = 8 * floor  # so that 2 to 0 is not a rout
     gain = lead / (ours + theirs + steady) - was / (we_had + they_had + steady)
     if not (gain > 0 and (lead - was >= floor or (lead < 0 and ours - we_had >= 2 * floor))):
-        return
+        return "", 0
     if lead <= -floor:
-        verb, past = "narrowed the gap", f" after {we_had:,.0f} to {they_had:,.0f}"
-    elif was <= -floor:
-        verb, past = (
-            "took the lead" if lead >= floor else "drew level",
-            f", from {-was:,.0f} behind",
-        )
-    else:
-        verb = (
-            "pulled further ahead"
-            if was >= floor
-            else "pulled ahead"
-            if lead >= floor
-            else "edged ahead"
-        )
-        past = ""
-    deed = f"{verb} in {noun or measure.noun}"
-    if not stretch.now.is_rough(measure):
-        deed += f", {measure.number(ours)} to {theirs:,.0f}{past}"
-    yield Fact(gain / share, stretch.gainer, deed)
+        return "narrowed the gap", gain
+    if was <= -floor:
+        return "took the lead" if lead >= floor else "drew level", gain
+    if was >= floor:
+        return "pulled further ahead", gain
+    return "pulled ahead" if lead >= floor else "edged ahead", gain
 
 
 def _economy(stretch: Stretch) -> Iterator[Fact]:
     story, measures = stretch.story, stretch.story.measures
-    yield from _lead(stretch, measures.workers, 0.07)
+    workers = list(_lead(stretch, measures.workers, 0.07))
+    if not workers or workers[0].strength < _CLEAR:
+        workers += _faded_lead(stretch, measures.workers, 0.07)
+        if raid := _raid_strength(stretch):
+            workers += [fact._replace(strength=raid) for fact in _fights(stretch)]
+    yield from _best(workers)
+    income = [
+        f._replace(strength=min(f.strength, 0.6)) for f in _lead(stretch, measures.income, 0.14)
+    ]
     ours, theirs = stretch.rise(measures.gathered)
     if ours - theirs >= measures.gathered.floor and ours >= 1.08 * theirs > 0:
-        more = ours / theirs - 1
-        deed = f"gathered {measures.gathered.hedge}{more:.0%} more"
-        yield Fact(min(2.5 * more, 0.8), stretch.gainer, deed)
-    ours, theirs = stretch.deeds("base")
+        percent = 5 * round(20 * (ours / theirs - 1))
+        deed = f"gathered about {percent}% more resources"
+        income.append(Fact(min(3 * (ours / theirs - 1), 0.8), stretch.gainer, deed))
+    yield from _best(income)
+    yield from _best([*_bases(stretch), *(() if story.words.ages else _races(stretch))])
+    yield from _upgrades(stretch, "economy")
+    yield from _idling(stretch)
+    (ours, theirs), (_, piled) = stretch.now.of(measures.bank), stretch.rise(measures.bank)
+    if min(theirs - ours, piled) >= 2 * measures.bank.floor and not measures.bank_is_good:
+        strength = min(0.2 + piled / 5000, 0.6)
+        yield Fact(strength, stretch.loser, f"let {theirs:,.0f} resources pile up unspent")
+
+
+def _bases(stretch: Stretch) -> Iterator[Fact]:
+    story, (ours, theirs) = stretch.story, stretch.deeds("base")
     if len(ours) > len(theirs):
         built = len(story.deeds(stretch.side, "base", 0, stretch.peak_ms))
         name, alone = ours[-1].name, story.whole and len(story.info.players) == 2
         which = nth(built + 1, name) if alone else "another"
-        deed = f"{which} {name}" if len(ours) == 1 else f"{len(ours)} more {_plural(name)}"
-        yield Fact(0.2 + 0.35 * (len(ours) - len(theirs)), stretch.gainer, f"{story.placed} {deed}")
-    if not story.words.ages:
-        yield from _races(stretch)
-    yield from _upgrades(stretch, "economy")
-    now, before = stretch.now, stretch.before
+        what = f"{which} {name}" if len(ours) == 1 else f"{len(ours)} more {_plural(name)}"
+        strength = 0.15 + 0.35 * (len(ours) - len(theirs))
+        yield Fact(strength, stretch.gainer, f"{story.placed} {what}")
+
+
+def _idling(stretch: Stretch) -> Iterator[Fact]:
+    """The figure is that of the first base, so it is told only while nobody has another."""
+    story, now, before = stretch.story, stretch.now, stretch.before
     idle = now.theirs[IDLE_SECONDS] - before.theirs[IDLE_SECONDS]
     idle -= now.ours[IDLE_SECONDS] - before.ours[IDLE_SECONDS]
-    if idle >= _IDLE_S and not any(
-        story.deeds(side, "base", 0, stretch.now_ms) for side in range(2)
-    ):
+    expanded = any(story.deeds(side, "base", 0, stretch.now_ms) for side in range(2))
+    if idle >= _IDLE_S and not expanded:
         longer = clock(10_000 * round(idle / 10), story.info.clock_scale)
         deed = f"went about {longer} longer without making {story.words.workers}"
         yield Fact(min(idle / 120, 0.5), stretch.loser, deed)
 
 
+def _best(facts: list[Fact]) -> list[Fact]:
+    """At most one, of facts that would say the same thing."""
+    return sorted(facts)[-1:]
+
+
 def _army(stretch: Stretch) -> Iterator[Fact]:
-    """One fact, since these would say the same thing. The size is the one that viewers see."""
+    """The size that viewers see comes first, if it tells enough."""
     story, size, value = (
         stretch.story,
         stretch.story.measures.army,
         stretch.story.measures.army_value,
     )
     facts = list(_lead(stretch, size, 0.17))
-    if not facts or facts[0].strength < 0.7:
-        facts += _lead(stretch, value, 0.24, "army value")
+    if not facts or facts[0].strength < _CLEAR:
+        facts += [*_lead(stretch, value, 0.24), *_faded_lead(stretch, size, 0.17)]
         ours, theirs = story.recruits(stretch.side, stretch.since_ms, stretch.peak_ms)
         if ours - theirs >= 3 and ours >= 1.25 * theirs and size.figure == ARMY:
             verb = "made" if story.outcomes else "queued"
             deed = f"{verb} {ours} army units against {theirs or 'none'}"
             facts.append(Fact(min((ours - theirs) / (6 + 0.5 * ours), 0.7), stretch.gainer, deed))
-    yield from sorted(facts)[-1:]
+    yield from _best(facts)
 
 
 def _technology(stretch: Stretch) -> Iterator[Fact]:
@@ -242,14 +297,16 @@ def _races(stretch: Stretch) -> Iterator[Fact]:
         elif ours is not None and theirs is not None and max(since_ms, theirs + CLOSE_MS) <= ours:
             was_behind = theirs < stretch.since_ms + 60_000
             yield Fact(0.8 if was_behind else 0.1, stretch.gainer, f"{reached} to draw level")
-        elif ours is None and clicked is not None and clicked >= since_ms - _SETTLING_IN_MS / 2:
-            if clicked + CLOSE_MS <= (answered or stretch.now_ms):
+        elif ours is None and clicked is not None:
+            if theirs is None and clicked + CLOSE_MS <= (answered or stretch.now_ms):
                 lead = (
                     "first" if answered is None else f"{clock(answered - clicked, scale)} earlier"
                 )
-                yield Fact(0.8, stretch.gainer, f"clicked up to {name} {lead}")
-            elif answered is not None and answered < since_ms:
-                yield Fact(0.6, stretch.gainer, f"clicked up to {name} too")
+                yield Fact(0.9, stretch.gainer, f"clicked up to {name} {lead}")
+            elif (answered or theirs or clicked) < min(
+                clicked - CLOSE_MS, stretch.since_ms + 60_000
+            ):
+                yield Fact(0.7, stretch.gainer, f"followed with the click to {name}")
         else:
             continue
         return
@@ -261,11 +318,12 @@ def _upgrades(stretch: Stretch, kind: DeedKind) -> Iterator[Fact]:
     if not (own := sorted((d for d in ours if d.name not in shared), key=lambda deed: -deed.rank)):
         return
     edge = sum(100 + deed.rank for deed in ours) - sum(100 + deed.rank for deed in theirs)
-    named = [deed.name for deed in own]
-    if len(own) > 1 and len(listed(named)) > _LONGEST_LIST:
-        named[1:] = [counted(len(own) - 1, "other upgrade")]
+    named = listed([deed.name for deed in own])
+    if len(own) > 1 and len(named) > _LONGEST_LIST:
+        best = own[0].name.removeprefix("the ").removesuffix(" upgrade")
+        named = f"{len(ours)} upgrades, including {best}"
     strength = min(max(0.2 + edge / 1500, 0.1), 0.9 if kind == "upgrade" else 0.5)
-    yield Fact(strength, stretch.gainer, f"{stretch.story.ordered} {listed(named)}")
+    yield Fact(strength, stretch.gainer, f"{stretch.story.ordered} {named}")
 
 
 def _buildings(stretch: Stretch, kind: DeedKind, strength: float) -> Iterator[Fact]:

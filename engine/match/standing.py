@@ -60,8 +60,10 @@ class Measures(NamedTuple):
     losses: Measure
     workers_lost: Measure
     army_value: Measure
+    income: Measure
     gathered: Measure
     bank: Measure
+    bank_is_good: bool  # in some games a full bank is only a failure to spend
 
 
 def measures_of(gauges: Iterable[Gauge], words: Vocabulary) -> Measures:
@@ -71,17 +73,22 @@ def measures_of(gauges: Iterable[Gauge], words: Vocabulary) -> Measures:
         gauge = shown.get(figure)
         if not gauge or gauge.accuracy == "count":
             return Measure(FIGURES.index(figure), noun, floor)
-        return Measure(FIGURES.index(figure), noun, floor, "about ", _rough_from(gauge))
+        # An estimate that viewers cannot see is no number for them.
+        checkable = figure in _SHOWN or figure == "workers_lost"
+        rough_from = _rough_from(gauge) if checkable else 0
+        return Measure(FIGURES.index(figure), noun, floor, "about ", rough_from)
 
     army, losses = measure("army", "army units", 2), measure("losses", "units", 2)
     return Measures(
-        measure("workers", words.workers, 2),
-        measure("army_supply", "army supply", 3) if "army_supply" in shown else army,
-        measure("lost_value", "resources", 100) if "lost_value" in shown else losses,
-        measure("workers_lost", words.workers, 2),
-        measure("army_value", "resources", 150),
-        measure("gathered", "resources", 150),
-        measure("bank", "resources", 300),
+        workers=measure("workers", words.workers, 2),
+        army=measure("army_supply", "army supply", 3) if "army_supply" in shown else army,
+        losses=measure("lost_value", "resources", 100) if "lost_value" in shown else losses,
+        workers_lost=measure("workers_lost", words.workers, 2),
+        army_value=measure("army_value", "army value", 150),
+        income=measure("income", "income", 1),
+        gathered=measure("gathered", "resources", 150),
+        bank=measure("bank", "resources", 300),
+        bank_is_good="bank" in shown and shown["bank"].sign > 0,
     )
 
 
@@ -94,6 +101,11 @@ class Totals(NamedTuple):
 
     def of(self, measure: Measure) -> tuple[float, float]:
         return self.ours[measure.figure], self.theirs[measure.figure]
+
+    def since(self, before: "Totals", measure: Measure) -> tuple[float, float]:
+        """The rise in a running total. An estimate may be revised downwards, which is no rise."""
+        (ours, theirs), (we_had, they_had) = self.of(measure), before.of(measure)
+        return max(ours - we_had, 0), max(theirs - they_had, 0)  # NaN stays
 
     def is_rough(self, measure: Measure) -> bool:
         return self.most_lost >= measure.rough_from
