@@ -183,6 +183,7 @@ class MatchInfo(msgspec.Struct, frozen=True, kw_only=True):
     capabilities: frozenset[Capability]
     gauges: tuple[Gauge, ...] = ()
     milestones: tuple[str, ...] = ()
+    milestone_group: str = "technology"  # the cause under which a lead in milestones is booked
     faction_word: str = "faction"  # what the game calls one
     start_age: str | None = None  # where the milestones are ages, the first, if it is known
     map_rotation: float = 0  # degrees clockwise by which the game shows x right, y down
