@@ -1,7 +1,7 @@
 """Tells the game from a recording's first bytes. To add a game, add a line here."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import MissingExtra, RecordingError
-from .events import Batch, Decoder
+from .events import Batch, Decoder, MatchInfo
 
 SNIFF_BYTES = 8
 SUFFIXES = (".aoe2record", ".mgz", ".mgx", ".mgl", ".sc2replay", ".jsonl")
@@ -86,8 +86,8 @@ def game_folders() -> list[Path]:
     return import_module(".aoe2.folders", __package__).game_folders()
 
 
-def ladder_of(game: str) -> Callable[[Sequence[str], bool], dict[str, int]] | None:
-    """The look-up of current ratings (profile ids, is it a team game), if the game has one."""
+def ladder_of(game: str) -> Callable[[MatchInfo], dict[int, int]] | None:
+    """The look-up of a match's current ratings by player number, if the game has one."""
     return import_module(".aoe2.ladder", __package__).look_up if game == "aoe2" else None
 
 

@@ -22,6 +22,7 @@ from typing import BinaryIO, cast
 import deflate
 
 from ..errors import RecordingError
+from .downloads import Receipt, read_receipt
 from .games import SUFFIXES, UNPACK
 from .tail import open_shared
 
@@ -96,11 +97,20 @@ class Recording:
         """A key for caches, found without reading: the size, and the checksum or the time."""
         if self.member:
             with _reading_a_zip():
-                return self._listed().file_size, self._listed().CRC
+                entry = self._listed()
+                return entry.file_size, deflate.crc32(entry.comment, entry.CRC)
         if self.content is not None:
             return len(self.content), deflate.crc32(self.content)
         status = self.path.stat()
         return status.st_size, status.st_mtime_ns
+
+    @property
+    def receipt(self) -> Receipt:
+        """What ``download`` noted in the zip. Any other recording has an empty one."""
+        if not self.member:
+            return Receipt()
+        with _reading_a_zip():
+            return read_receipt(self._listed().comment)
 
     def read(self) -> bytes:
         if self.name.lower().endswith(_TARS):  # 7z and rar are told by their first bytes

@@ -98,7 +98,7 @@ def read_rome_tree(checkout: Path) -> list[Item]:
     found = [item(BUILDINGS, listed, listed, 0) for listed in figures["buildings"].values()]
     found += [item(TECHNOLOGIES, listed, listed, 0) for listed in figures["techs"].values()]
     for key, unit in figures["units"].items():
-        found.append(item(UNITS, unit, unit, firsts.get(unit["ID"], unit["ID"])))
+        found.append(item(UNITS, unit, unit, firsts.get(int(key), int(key))))
         if upgrade := figures["unit_upgrades"].get(key):
             found.append(item(TECHNOLOGIES, upgrade, unit, unit["ID"]))
     return sorted(found)

@@ -168,6 +168,7 @@ class Roster:
             capabilities=frozenset(capabilities),
             gauges=gauges,
             milestones=milestones,
+            milestone_group="economy",  # they are bases
             played_at=started_at if 0 < started_at < 1 << 33 else None,
             caveats=tuple(caveats),
             irregular=("Archon mode",) if self.partners else (),

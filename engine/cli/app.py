@@ -15,6 +15,7 @@ from ...errors import InitiativeError
 from . import (
     bench,
     doctor,
+    download,
     evaluate,
     export,
     inspect,
@@ -37,7 +38,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _ON_MATCHES = (serve, predict, inspect, report, review, export, skill)
-for module in (*_ON_MATCHES, train, evaluate, learn, bench, doctor):
+for module in (*_ON_MATCHES, download, train, evaluate, learn, bench, doctor):
     app.add_typer(module.app)
 app.add_typer(study.app, name="study")
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from ...adapters.downloads import Receipt
 from ...adapters.events import Batch, Decoder, Kind, MatchInfo
 from ...adapters.games import SNIFF_BYTES, decoder_for
 from ...errors import InitiativeError
@@ -33,6 +34,7 @@ class Transcript:
         self.info: MatchInfo | None = None
         self.decoder: Decoder | None = None
         self.referee: Referee | None = None
+        self.receipt = Receipt()  # whoever feeds a downloaded recording sets it
         self.listener, self._cameras, self._tag = listener, cameras, tag
         self._start = b""  # the first bytes, until they tell the game
         self._stopped: Result | None = None
@@ -61,8 +63,10 @@ class Transcript:
 
     @property
     def ratings(self) -> dict[int, int]:
-        """The recording's own ratings by player number. They may come only after the result."""
-        return self.decoder.facts().get("ratings", {}) if self.decoder else {}
+        """By player number, from before the match. A file's own may come only after the result."""
+        if not (self.decoder and self.info):
+            return {}
+        return self.receipt.completed(self.info, self.decoder.facts().get("ratings", {}))
 
     def feed(self, chunk: bytes, take: Take | None = None) -> None:
         """Take the next bytes. They may stop in the middle of a record."""

@@ -98,16 +98,13 @@ def find_pregame(
 
 def _from_ladder(entry: Entry) -> Finding:
     look_up, players = games.ladder_of(entry.info.game), entry.players
-    profiles = [player.profile for player in players if player.profile]
-    if not (look_up and profiles and is_even(entry.info)) or entry.info.simulated:
+    known = any(player.profile for player in players)
+    if not (look_up and known and is_even(entry.info)) or entry.info.simulated:
         return Finding(None)
     try:
-        found = look_up(profiles, len(players) > 2)
+        ratings = look_up(entry.info)
     except InitiativeError as error:
         return Finding(None, str(error))
-    ratings = {
-        player.number: found[player.profile] for player in players if player.profile in found
-    }
     if pregame := rated_pregame(entry.info, ratings, "ladder"):
         return Finding(pregame)
     unrated = listed([player.name for player in players if player.number not in ratings])

@@ -42,6 +42,7 @@ def score(
     chosen = load_model(Path(model)) if isinstance(model, str | os.PathLike) else model
     match = Match(chosen, keep_rows=keep_rows, listener=listener, tag=recording.tag)
     with naming(recording):
+        match.transcript.receipt = recording.receipt
         _read(recording, match, spectating)
     return match
 
@@ -60,6 +61,7 @@ def decode(
     recording = source if isinstance(source, Recording) else one_recording(source)
     transcript = Transcript(listener, cameras=cameras, tag=recording.tag)
     with naming(recording):
+        transcript.receipt = recording.receipt
         try:
             _read(recording, transcript, spectating)
         except DamagedRecording:

@@ -1,65 +1,39 @@
-"""The ladder client, against a stand-in on loopback. No test reaches the real service."""
+"""The ladder look-up, against a stand-in on loopback. No test reaches the real service."""
 
-import json
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from msgspec.structs import replace
 from seasons import entry
+from service import SUCCESS, Reply, service  # noqa: F401
 
+from initiative.adapters import web
 from initiative.adapters.aoe2 import ladder
 from initiative.engine.players.pregame import enter_match, find_pregame
+
+CALL = "getPersonalStat"
+
+
+@pytest.fixture(autouse=True)
+def stand_in(service):  # noqa: F811
+    service.add_player(11, "Ada", 2365, _4=1200, _13=900)
+    service.add_player(22, "Bo", 2000, _4=1100, _13=1300)
+    return service
 
 
 def reply(*rows, groups=((1, 11), (2, 22))):
     """Rows are a group, a leaderboard and a rating. A group is its id and its members' ids."""
     return {
-        "result": {"code": 0, "message": "SUCCESS"},
+        "result": SUCCESS,
         "statGroups": [
-            {"id": group, "type": len(members), "members": [{"profile_id": m} for m in members]}
+            {"id": group, "members": [{"profile_id": m} for m in members]}
             for group, *members in groups
         ],
         "leaderboardStats": [
-            {"statgroup_id": group, "leaderboard_id": board, "rating": rating, "rank": -1}
+            {"statgroup_id": group, "leaderboard_id": board, "rating": rating}
             for group, board, rating in rows
         ],
     }
-
-
-class StandIn(BaseHTTPRequestHandler):
-    def do_GET(self):
-        server = self.server
-        server.requests.append((self.path, {name.lower() for name in self.headers}))
-        body = server.body if isinstance(server.body, bytes) else json.dumps(server.body).encode()
-        self.send_response(server.status)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        while server.trickles and len(body) > 1 and not server.over.wait(0.05):
-            self.wfile.write(body[:1])
-            body = body[1:]
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture(autouse=True)
-def service(monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
-        server.requests, server.status, server.trickles = [], 200, False
-        server.body = reply((2, 4, 1100), (2, 3, 2000), (1, 3, 2365), (1, 4, 1200), (1, 13, 900))
-        server.over = threading.Event()
-        monkeypatch.setenv("no_proxy", "*")
-        monkeypatch.setattr(ladder, "ADDRESS", f"http://127.0.0.1:{server.server_port}/stat")
-        monkeypatch.setattr(ladder, "TIMEOUT_S", 30)
-        monkeypatch.setattr(ladder, "_recent", {})
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.over.set()
-        server.shutdown()
 
 
 def duel(day=1, **more):
@@ -68,24 +42,28 @@ def duel(day=1, **more):
     return replace(match, info=replace(match.info, players=players))
 
 
-def test_it_sends_the_ids_alone_and_asks_once(service):
-    assert ladder.look_up(["22", "11", "a name"], False) == {"11": 2365, "22": 2000}
-    assert ladder.look_up(["11", "22"], True) == {"11": 1200, "22": 1100}
-    ((path, headers),) = service.requests
-    assert parse_qs(urlsplit(path).query) == {"title": ["age2"], "profile_ids": ["[11,22]"]}
-    assert headers == {"accept", "accept-encoding", "connection", "host", "user-agent"}
+def test_it_sends_the_ids_alone_asks_once_and_reads_the_matchs_own_ladder(stand_in):
+    info = duel().info
+    stranger = replace(info.players[0], number=3, profile="a name")
+    assert ladder.look_up(info) == {1: 2365, 2: 2000}
+    assert ladder.look_up(replace(info, players=(*info.players, stranger))) == {1: 1200, 2: 1100}
+    assert ladder.look_up(replace(info, mode="Empire Wars")) == {1: 900, 2: 1300}
+    assert ladder.look_up(replace(info, mode="Death Match")) == {}
+    (request,) = stand_in.requests
+    assert request.query == {"title": "age2", "profile_ids": "[11,22]"}
+    assert set(request.headers) == {"accept", "accept-encoding", "connection", "host", "user-agent"}
 
 
-def test_the_ladder_is_asked_only_when_on_and_when_nothing_better_is_known(service):
+def test_the_ladder_is_asked_only_when_on_and_when_nothing_better_is_known(stand_in):
     assert find_pregame(duel()).pregame is None
     assert find_pregame(duel(), "off", ladder=True).pregame is None
     assert find_pregame(duel(), "60%", ladder=True).pregame.source == "typed"
     assert find_pregame(duel(ratings=(900, 800)), ladder=True).pregame.source == "recording"
     assert find_pregame(duel(simulated=True), ladder=True).pregame is None
     assert find_pregame(entry(1, "11", "22"), ladder=True)[:2] == (None, "")
-    assert not service.requests
+    assert not stand_in.requests
     enter_match(duel(0))
-    pregame, note = find_pregame(duel(), ladder=True)
+    pregame, note, _ = find_pregame(duel(), ladder=True)
     assert (pregame.source, pregame.ratings, note) == ("ladder", (2365, 2000), "")
     assert pregame.win[0] == pytest.approx(10 / 11)
 
@@ -97,7 +75,7 @@ def test_the_ladder_is_asked_only_when_on_and_when_nothing_better_is_known(servi
         (200, b"", "The ladder sent a reply that cannot be read."),
         (200, b"<html>Please sign in", "The ladder sent a reply that cannot be read."),
         (200, [], "The ladder sent a reply that cannot be read."),
-        (200, b" " * (2 << 20) + b"{}", "The ladder sent a reply that cannot be read."),
+        (200, b" " * (17 << 20) + b"{}", "The ladder sent more than the limit of 16 MB."),
         (200, {"result": {"code": 9}}, "The ladder refused the request, with code 9."),
         (200, reply(groups=()), "The ladder has no rating for Ada and Bo."),
         (200, reply((1, 3, 2000), (2, 4, 1500)), "The ladder has no rating for Bo."),
@@ -107,28 +85,38 @@ def test_the_ladder_is_asked_only_when_on_and_when_nothing_better_is_known(servi
     ],
     ids=lambda value: str(value)[:12],
 )  # fmt: skip
-def test_a_bad_reply_falls_back_on_the_book_and_says_why(service, status, body, note):
-    service.status, service.body = status, body
+def test_a_bad_reply_falls_back_on_the_book_and_says_why(stand_in, status, body, note):
+    stand_in.odd[CALL] = [Reply(status, body)]
     enter_match(duel(0))
     found = find_pregame(duel(), ladder=True)
     assert (found.pregame.source, found.note) == ("book", note)
 
 
-def test_a_reply_that_trickles_in_is_not_waited_for(service, monkeypatch):
-    service.trickles = True
-    monkeypatch.setattr(ladder, "TIMEOUT_S", 0.5)
-    assert find_pregame(duel(), ladder=True).note == "The ladder did not answer within 0.5 seconds."
+def test_it_waits_as_long_as_the_wiki_asks_and_no_longer(stand_in, monkeypatch):
+    assert web.SILENCE_S >= 30
+    stand_in.odd[CALL] = [Reply(200, reply(), sent=1, stalls=True)]
+    monkeypatch.setattr(web, "SILENCE_S", 0.2)
+    assert find_pregame(duel(), ladder=True).note == "The ladder did not answer within 0.2 seconds."
 
 
-def test_a_failure_is_tried_again_only_after_a_while(service, monkeypatch):
+def test_a_failure_is_tried_again_only_after_a_while(stand_in):
+    stand_in.odd[CALL] = [Reply(500)]
+    assert find_pregame(duel(), ladder=True).note
+    assert find_pregame(duel(), ladder=True).note and len(stand_in.requests) == 1
+    stand_in.clock.sleep(ladder.FAILURE_KEPT_S + 1)
+    assert find_pregame(duel(), ladder=True).pregame.source == "ladder"
+
+
+def test_it_keeps_away_for_as_long_as_it_is_told(stand_in):
+    stand_in.odd[CALL] = [Reply(429, headers=(("Retry-After", 100),))]
+    assert find_pregame(duel(), ladder=True).note == "The ladder asks for a pause of 100 s."
+    stand_in.clock.sleep(60)
+    assert find_pregame(duel(), ladder=True).note == "The ladder asks for a pause of 40 s."
+    assert len(stand_in.requests) == 1
+
+
+def test_a_service_out_of_reach(monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        with monkeypatch.context() as patch:
-            patch.setattr(ladder, "ADDRESS", f"http://127.0.0.1:{closed.getsockname()[1]}/")
-            assert find_pregame(duel(), ladder=True).note == "The ladder cannot be reached."
-    service.status = 500
-    assert find_pregame(duel(), ladder=True).note
-    service.status = 200
-    assert find_pregame(duel(), ladder=True).note and len(service.requests) == 1
-    monkeypatch.setattr(ladder, "FAILURE_KEPT_S", -1)
-    assert find_pregame(duel(), ladder=True).pregame.source == "ladder"
+        monkeypatch.setenv("INITIATIVE_SERVICE", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        assert find_pregame(duel(), ladder=True).note.startswith("The ladder cannot be reached")
