@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .ocr import Area, Image, Line, Ocr
+from .protocol import Box
 
 # The longest side of the copy on which text is located. The second finds smaller text, in twice
 # the time.
@@ -65,8 +66,11 @@ class Clock(NamedTuple):
 
 def read_clock(ocr: Ocr, image: Image, area: Area) -> int | None:
     """The seconds on the clock in the middle of the area, or None if none is legible."""
-    clocks = _clocks(ocr.line(image, area))
-    nearest = min(clocks, key=lambda clock: abs(clock.area.x - area.x), default=None)
+    return seconds_in(ocr.line(image, area))
+
+
+def seconds_in(line: Line) -> int | None:
+    nearest = min(_clocks(line), key=lambda clock: abs(clock.area.x - line.area.x), default=None)
     return nearest.seconds if nearest else None
 
 
@@ -78,6 +82,15 @@ def search(ocr: Ocr, image: Image, area: Area, size: int) -> tuple[list[Clock], 
     ours = [clock for clock in clocks if any(_goes_with(clock, anchor) for anchor in anchors)]
     others = [clock for clock in clocks if clock not in ours and not clock.in_sentence]
     return sorted(others, key=lambda clock: _unlikeliness(clock, others)), ours
+
+
+def search_box(ocr: Ocr, image: Image, box: Box) -> tuple[list[Clock], list[Clock]]:
+    """Like ``search``, in a rough box. Its surroundings tell whether a clock is ours."""
+    height, width = image.shape[:2]
+    area = Area.of(box, width, height)
+    found = search(ocr, image, area.grown(width / 8, width / 25), SEARCH_SIZES[-1])
+    others, ours = ([clock for clock in clocks if area.holds(clock.area)] for clocks in found)
+    return others, ours
 
 
 def find_clock(image: Image) -> Clock | None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...errors import InitiativeError, MissingExtra
-from .protocol import JOB
+from .protocol import JOB, Box
 
 try:
     # This comes before RapidOCR, which would import ONNX Runtime with its telemetry on.
@@ -33,6 +33,16 @@ class Area(NamedTuple):
     top: float
     right: float
     bottom: float
+
+    @classmethod
+    def of(cls, box: Box, width: int, height: int) -> "Area":
+        """Where a box is in a picture of that size."""
+        return cls(box[0] * width, box[1] * height, box[2] * width, box[3] * height)
+
+    def box(self, image: Image) -> Box:
+        left, top, right, bottom = self.inside(image)
+        height, width = image.shape[:2]
+        return left / width, top / height, right / width, bottom / height
 
     @property
     def width(self) -> float:

@@ -18,7 +18,7 @@ import numpy as np
 from ...errors import InitiativeError
 from ..broadcast.clock import PictureTime
 from . import ocr
-from .finding import SEARCH_SIZES, read_clock, search, whole
+from .finding import SEARCH_SIZES, read_clock, search, search_box, whole
 from .obs import Obs
 from .ocr import Area, Image, Ocr
 from .protocol import Box, Status
@@ -40,16 +40,6 @@ class Camera(Protocol):
         ...
 
 
-def _area(box: Box, width: int, height: int) -> Area:
-    return Area(box[0] * width, box[1] * height, box[2] * width, box[3] * height)
-
-
-def _box(area: Area, image: Image) -> Box:
-    left, top, right, bottom = area.inside(image)
-    height, width = image.shape[:2]
-    return left / width, top / height, right / width, bottom / height
-
-
 class ObsCamera:
     """OBS cannot crop a screenshot, but it can shrink one, which saves both of us time."""
 
@@ -60,12 +50,12 @@ class ObsCamera:
     def take(self, box: Box | None) -> tuple[Image, Area]:
         smaller = None
         if box and self._size:
-            enough = round(self._size[0] * _SHARP_PIXELS / _area(box, *self._size).height)
+            enough = round(self._size[0] * _SHARP_PIXELS / Area.of(box, *self._size).height)
             smaller = max(enough, _NARROWEST) if max(enough, _NARROWEST) < self._size[0] else None
         image = ocr.decode(self._obs.screenshot(self._source, smaller and min(smaller, 4096)))
         size = image.shape[1], image.shape[0]
         self._size = self._size if smaller else size
-        return image, _area(box, *size) if box else whole(image)
+        return image, Area.of(box, *size) if box else whole(image)
 
 
 class ScreenCamera:
@@ -80,7 +70,7 @@ class ScreenCamera:
                 if self._number > self.screens:
                     raise InitiativeError(f"There is no screen {self._number}.")
                 screen = desktop.monitors[self._number]
-                area = _area(box or (0, 0, 1, 1), screen["width"], screen["height"])
+                area = Area.of(box or (0, 0, 1, 1), screen["width"], screen["height"])
                 x, y = screen["left"] + int(area.left), screen["top"] + int(area.top)
                 corners = x, y, x + max(int(area.width), 1), y + max(int(area.height), 1)
                 image = np.asarray(desktop.grab(corners))[:, :, :3]
@@ -155,12 +145,9 @@ class Reader:
 
         Like ``_search``, it returns the share for trying again, or None to go on at once.
         """
-        area = _area(box, image.shape[1], image.shape[0])
-        around = area.grown(image.shape[1] / 8, image.shape[1] / 25)
-        found = search(self._ocr, image, around, SEARCH_SIZES[-1])
-        others, ours = ([clock for clock in clocks if area.holds(clock.area)] for clocks in found)
+        others, ours = search_box(self._ocr, image, box)
         if others:
-            self._settle(_box(others[0].room, image), self._tracker)
+            self._settle(others[0].room.box(image), self._tracker)
         elif ours:
             self.box, self.note = None, _OUR_CLOCK
             return None
@@ -170,7 +157,7 @@ class Reader:
         size = SEARCH_SIZES[self._searches % len(SEARCH_SIZES)]
         clocks = search(self._ocr, image, whole(image), size)[0]
         self._candidates = [
-            _Candidate(_box(clock.room, image), Tracker(), clock.seconds) for clock in clocks
+            _Candidate(clock.room.box(image), Tracker(), clock.seconds) for clock in clocks
         ]
         self._searches += 1
         if clocks and clocks[0].has_speed:
@@ -189,7 +176,7 @@ class Reader:
 
     def _watch_candidates(self, image: Image, at: float) -> None:
         def read(one: _Candidate) -> int | None:
-            return read_clock(self._ocr, image, _area(one.box, image.shape[1], image.shape[0]))
+            return read_clock(self._ocr, image, Area.of(one.box, image.shape[1], image.shape[0]))
 
         if len(self._candidates) > _MOST_WATCHED:
             self._glances += 1

@@ -1,8 +1,9 @@
 """A video file, through PyAV. Importing this needs the extra ``video``."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +61,24 @@ def probe(path: Path) -> Footage:
     if duration_ms > _MOST_HOURS * 3_600_000:
         raise InitiativeError(f"{path}: it is longer than {_MOST_HOURS} hours")
     return Footage(path, width, height, fps, duration_ms)
+
+
+def frames(container: InputContainer, stream: VideoStream) -> Iterator[tuple[int, VideoFrame]]:
+    """Each frame from here on, with its time. Like a player, it passes over damaged ones."""
+    last_ms = -1
+    for packet in container.demux(stream):
+        with suppress(av.InvalidDataError):
+            for frame in stream.decode(packet):
+                if (now_ms := video_ms(container, frame)) > last_ms:
+                    last_ms = now_ms
+                    yield now_ms, frame
+
+
+def frames_from(
+    container: InputContainer, stream: VideoStream, start_ms: int
+) -> Iterator[tuple[int, VideoFrame]]:
+    container.seek((container.start_time or 0) + start_ms * av.time_base // 1000)
+    return dropwhile(lambda timed: timed[0] < start_ms, frames(container, stream))
 
 
 def video_ms(container: InputContainer, frame: VideoFrame) -> int:

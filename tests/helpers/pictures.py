@@ -28,6 +28,7 @@ class Shot(NamedTuple):
     rate: float
     jump_to: float | None = None
     cutaway: bool = False  # the clock is out of view, and runs on at ``rate``
+    game: int = 1  # of a pack
 
 
 class Truth(NamedTuple):

@@ -1,0 +1,223 @@
+"""Reading the game's clock off a whole video. Importing this needs the extra ``video``.
+
+The clock is searched for in a few frames. Then the video is decoded once, and only the clock's box
+is kept of each frame. Reading a box costs as much as decoding several frames, so it is read four
+times a second, and between two readings only where more than a tick has happened.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ...errors import InitiativeError
+from ..picture.finding import SEARCH_SIZES, Clock, search, search_box, seconds_in, whole
+from ..picture.ocr import Area, Image, Ocr
+from ..picture.protocol import Box
+from ..picture.tracker import Tracker
+from ..text import clock
+from .clock_map import ClockMap, Game
+from .footage import Footage, frames, frames_from, opened
+from .pack import clock_map, last_shown
+from .stretches import STEP_MS, Reading, stretches
+
+if TYPE_CHECKING:
+    from av.video.frame import VideoFrame
+
+_PROBES = (8, 4, 12, 6, 10, 2, 14, 1, 15)  # where the clock is searched for, in sixteenths
+_WATCH_MS = 4000  # how long a clock that was found has to show that it runs
+_NOISE = 12  # grey levels by which compression changes a box that shows the same
+_LUMA_FIRST = re.compile(r"yuvj?a?4\d\dp|nv12|nv21|gray")  # formats whose first plane is 8-bit grey
+_ADVICE = "give the clock's place with --box, or the time at which the game starts with --start"
+
+
+class _Crop(NamedTuple):
+    video_ms: int
+    until_ms: int
+    pixels: np.ndarray
+
+
+def parse_box(text: str, footage: Footage) -> Box:
+    """A typed ``LEFT,TOP,RIGHT,BOTTOM``, in pixels."""
+    numbers = re.findall(r"-?\d+(?:\.\d+)?", text)
+    width, height = footage.width, footage.height
+    if len(numbers) == 4:
+        left, top, right, bottom = map(float, numbers)
+        if 0 <= left <= right - 8 <= width - 8 and 0 <= top <= bottom - 4 <= height - 4:
+            return left / width, top / height, right / width, bottom / height
+    raise InitiativeError(
+        f"--box takes LEFT,TOP,RIGHT,BOTTOM in pixels, inside the video's {width} by {height}"
+    )
+
+
+def follow(
+    footage: Footage,
+    games: Sequence[Game],
+    box: Box | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> ClockMap:
+    """``progress`` is told how many of the video's milliseconds have been read."""
+    ocr = Ocr()
+    box = _fit(ocr, footage, box) if box else _find(ocr, footage, games)
+    readings = []
+    with opened(footage.path) as (container, stream):
+        crops = _crops(frames(container, stream), box, footage.duration_ms)
+        for reading in _readings(_BoxReader(ocr).read, crops):
+            readings.append(reading)
+            if progress:
+                progress(reading.until_ms)
+    if not (found := stretches(readings)):
+        raise InitiativeError(f"{footage.path}: no clock can be read in that box; {_ADVICE}")
+    mapped = clock_map(found, games)
+    if all(row.game_ms is None for row in mapped.rows):
+        highest = clock(1000 * max(stretch.highest for stretch in found))
+        raise InitiativeError(
+            f"{footage.path}: its clock runs to {highest}, which fits none of the recordings"
+        )
+    return mapped
+
+
+def _probes(footage: Footage) -> Iterator[tuple[Image, Iterator[tuple[int, "VideoFrame"]]]]:
+    """A picture from here and there in the video, each with the frames that follow it."""
+    room_ms = max(footage.duration_ms - _WATCH_MS, 0)
+    with opened(footage.path) as (container, stream):
+        for second in dict.fromkeys(room_ms * sixteenths // 16_000 for sixteenths in _PROBES):
+            later = frames_from(container, stream, second * 1000)
+            if first := next(later, None):
+                yield first[1].to_ndarray(format="bgr24"), chain([first], later)
+
+
+def _fit(ocr: Ocr, footage: Footage, box: Box) -> Box:
+    for image, _ in _probes(footage):
+        if clocks := search_box(ocr, image, box)[0]:
+            return clocks[0].room.box(image)
+    return box
+
+
+def _find(ocr: Ocr, footage: Footage, games: Sequence[Game]) -> Box:
+    """The likeliest clock that runs as a game's does."""
+    latest = max(map(last_shown, games))
+    at_real_time = any(_is_real_time(game.rate * game.scale) for game in games)
+    timer, still = None, ""
+    for number, (image, later) in enumerate(_probes(footage)):
+        size = SEARCH_SIZES[-1] if number % 3 == 1 else SEARCH_SIZES[0]
+        clocks = search(ocr, image, whole(image), size)[0]
+        if clocks and clocks[0].has_speed:
+            return clocks[0].room.box(image)
+        clocks = [one for one in clocks if one.seconds <= latest]
+        boxes = [one.room.box(image) for one in clocks]
+        for box, rate in zip(boxes, _rates(ocr, later, boxes), strict=True):
+            if rate and (at_real_time or not _is_real_time(rate)):
+                return box
+            if rate:  # a stream's own timer, unless no other clock runs
+                timer = timer or box
+        if clocks and not still:
+            still = _describe(clocks[0])
+    if not timer:
+        raise InitiativeError(f"{footage.path}: no running game clock found{still}; {_ADVICE}")
+    return timer
+
+
+def _is_real_time(rate: float) -> bool:
+    return 0.8 < rate < 1.2
+
+
+def _describe(found: Clock) -> str:
+    return f", only {found.text} at {','.join(str(round(edge)) for edge in found.area)}"
+
+
+def _rates(
+    ocr: Ocr, later: Iterable[tuple[int, "VideoFrame"]], boxes: list[Box]
+) -> Iterator[float]:
+    """How fast the clock in each box counts up over the next seconds, or 0."""
+    looks: list[tuple[int, list[np.ndarray]]] = []
+    for now_ms, frame in later if boxes else ():
+        if not looks or now_ms - looks[-1][0] >= STEP_MS:
+            looks.append((now_ms, [_cut(frame, box) for box in boxes]))
+        if now_ms - looks[0][0] >= _WATCH_MS:
+            break
+    for number in range(len(boxes)):
+        reader, tracker = _BoxReader(ocr), Tracker()
+        crops = [_Crop(now_ms, now_ms, cuts[number]) for now_ms, cuts in looks]
+        first, last = reader.read(crops[0]).seconds, reader.read(crops[-1]).seconds
+        rate = 0.0
+        for crop in crops if first is None or first != last else ():
+            tracker.see(crop.video_ms / 1000, reader.read(crop).seconds)
+            if tracker.has_run and tracker.time:
+                rate = tracker.time.rate or rate
+        yield rate
+
+
+def _cut(frame: "VideoFrame", box: Box) -> np.ndarray:
+    """The box in grey. To convert the whole frame would cost more than to decode it."""
+    if not _LUMA_FIRST.fullmatch(frame.format.name):
+        frame = frame.reformat(format="gray")
+    plane = frame.planes[0]
+    rows = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
+    grey = rows[: frame.height, : frame.width]
+    return Area.of(box, frame.width, frame.height).cut(grey).copy()
+
+
+def _crops(timed: Iterable[tuple[int, "VideoFrame"]], box: Box, end_ms: int) -> Iterator[_Crop]:
+    cuts = ((now_ms, _cut(frame, box)) for now_ms, frame in timed)
+    for (now_ms, pixels), (next_ms, _) in pairwise(chain(cuts, [(end_ms, np.empty(0))])):
+        yield _Crop(now_ms, max(next_ms - 1, now_ms), pixels)
+
+
+class _BoxReader:
+    """A box that looks as it did when it was last read is not read again."""
+
+    def __init__(self, ocr: Ocr) -> None:
+        self._ocr = ocr
+        self._pixels = np.empty(0, np.int16)
+        self._seconds: int | None = None
+        self._has_digits = False
+
+    def read(self, crop: _Crop) -> Reading:
+        pixels = crop.pixels
+        if pixels.shape != self._pixels.shape or np.abs(pixels - self._pixels).max() > _NOISE:
+            image = np.dstack([pixels] * 3)
+            line = self._ocr.line(image, whole(image))
+            self._pixels, self._seconds = pixels.astype(np.int16), seconds_in(line)
+            self._has_digits = sum(map(str.isdigit, line.text)) >= 2
+        return Reading(crop.video_ms, crop.until_ms, self._seconds, self._has_digits)
+
+
+def _readings(read: Callable[[_Crop], Reading], crops: Iterable[_Crop]) -> Iterator[Reading]:
+    """In order: one for each step, each second of the clock, and each side of a cut."""
+    before = None
+    for step in _steps(crops):
+        last = read(step[-1])
+        if before:
+            yield from _between(read, before, step[:-1], last)
+        yield (before := last)
+
+
+def _steps(crops: Iterable[_Crop]) -> Iterator[list[_Crop]]:
+    """The first frame alone, and then those of each ``STEP_MS``."""
+    step: list[_Crop] = []
+    due_ms = 0
+    for crop in crops:
+        step.append(crop)
+        if crop.until_ms >= due_ms:
+            yield step
+            step, due_ms = [], crop.video_ms + STEP_MS
+    if step:
+        yield step
+
+
+def _between(
+    read: Callable[[_Crop], Reading], first: Reading, crops: list[_Crop], last: Reading
+) -> Iterator[Reading]:
+    if first.seconds is None or last.seconds is None:
+        explained = first.seconds == last.seconds
+    else:
+        explained = abs(last.seconds - first.seconds) <= 1
+    if crops and not explained:
+        half = len(crops) // 2
+        middle = read(crops[half])
+        yield from _between(read, first, crops[:half], middle)
+        yield middle
+        yield from _between(read, middle, crops[half + 1 :], last)
