@@ -25,7 +25,8 @@ def read_action(
     state["actions"][action] += 1
     layout = state["layouts"][action]
     if action == RESIGN and length > state["seat_at"]:
-        _resign(state, events, u8(data, at + 1), u8(data, at + state["seat_at"]))
+        dropped = length > state["dropped_at"] and u8(data, at + state["dropped_at"]) == 1
+        _resign(state, events, u8(data, at + 1), u8(data, at + state["seat_at"]), dropped)
     if layout["style"] <= Style.SILENT:
         return
 
@@ -40,7 +41,7 @@ def read_action(
     sender = u8(data, at + layout["player"]) if layout["player"] else 0
     event = emit(state, events, layout["kind"], wide(state["numbers"][sender]))
     for index in range(count):
-        _add_subject(event, subjects, i32(data, at + first + 4 * index))
+        _add_subject(state, event, subjects, i32(data, at + first + 4 * index))
     if layout["style"] == Style.RECALLING and sender <= MAX_PLAYERS:
         _share_selection(state, event, subjects, sender, repeats)
     _attribute(state, event, subjects)
@@ -62,7 +63,7 @@ def read_action(
 
 
 @inner
-def _resign(state: Record, events: Records, sender: int, seat: int) -> None:
+def _resign(state: Record, events: Records, sender: int, seat: int, dropped: bool) -> None:
     """A player has resigned when all who share the number have. Old editions repeat it."""
     player = wide(state["numbers"][sender])
     if state["players"][player]["senders"] == 0:
@@ -74,7 +75,7 @@ def _resign(state: Record, events: Records, sender: int, seat: int) -> None:
     state["resignations"] += 1
     state["players"][player]["senders"] -= 1
     if state["players"][player]["senders"] == 0:
-        emit(state, events, Kind.RESIGN.value, player)
+        emit(state, events, Kind.RESIGN.value, player)["amount"] = dropped
 
 
 @inner
@@ -103,10 +104,11 @@ def _find_subjects(layout: Record, data: bytes, at: int, length: int, count: int
 
 
 @inner
-def _add_subject(event: Record, subjects: NDArray[np.int32], subject: int) -> None:
+def _add_subject(state: Record, event: Record, subjects: NDArray[np.int32], subject: int) -> None:
     if subject >= 0:
         subjects[event["first"] + event["count"]] = subject
         event["count"] += 1
+        state["highest_id"] = max(state["highest_id"], subject)
 
 
 @inner

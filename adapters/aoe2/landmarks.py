@@ -35,6 +35,7 @@ _RECORD = np.dtype(
 _BUILDING = 80
 _NEAR_ZERO = 0.001  # what small integers and zeros come to when they are read as floats
 _TOWN_CENTRES = (109, 71, 141, 142)
+_VILLAGERS = (83, 293)  # without a task
 
 _OBJECT, _STATE = 1, 2
 _BLOCK = 4096
@@ -46,6 +47,7 @@ class Objects(NamedTuple):
     ids: NDArray[np.int32]
     owners: NDArray[np.int8]
     town_centres: dict[int, list[tuple[float, float]]]  # by owner
+    villagers: list[int]  # the owner of each
 
 
 def find_landmarks(header: bytes) -> tuple[list[int], NDArray[np.int32]]:
@@ -73,7 +75,9 @@ def read_objects(header: bytes, found: NDArray[np.int32], states: list[int], siz
         _, owner, kind, _, *place = records.item(at)
         if owner > 0 and kind in _TOWN_CENTRES:
             centres.setdefault(owner, []).append((place[0], place[1]))
-    return Objects(records["id"][placed], owners[placed], centres)
+    kinds, owners = records["type"][placed], owners[placed]
+    villagers = owners[(kinds == _VILLAGERS[0]) | (kinds == _VILLAGERS[1])]
+    return Objects(records["id"][placed], owners, centres, villagers.tolist())
 
 
 @kernel

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ...kernel import inner, wide
 from ..events import MAX_PLAYERS, UNKNOWN, Category, Kind, Record, Records
 from .catalogue import BUILDINGS, FEUDAL_AGE, PASTURE, TECHNOLOGIES, UNITS
+from .census import add_workers
 from .state import MAX_JOBS, NEVER, OBJECT_SLOTS, emit
 
 _QUEUE_LENGTH = 15  # the most that a building takes
@@ -56,6 +57,7 @@ def order(state: Record, event: Record, subjects: NDArray[np.int32], table: int,
         player["has_pastures"] |= item == PASTURE
         work_ms = _WALK_MS + 3 * work_ms // (event["count"] + 2)  # the game's rule for helpers
         if amount > 1:
+            player["walled"] = True
             player["spent"] += _WALL_SHARE * event["value"]
             return
     elif event["category"] != Category.WORKER:  # a unit that is unknown may be a soldier
@@ -140,7 +142,7 @@ def finish_jobs(state: Record, events: Records) -> None:
         if arrived:
             emit(state, events, Kind.MILESTONE.value, number)["item"] = player["age"]
             player["age"], player["age_ms"] = player["age"] + 1, NEVER
-            player["workers"] += player["gifts"][Category.AGE.value]
+            add_workers(state, player, player["gifts"][Category.AGE.value])
             if state["patience_ms"] != NEVER:
                 state["patience_ms"] = 0  # this recording has no notices
         while index < player["job_count"]:
@@ -168,17 +170,18 @@ def _complete(state: Record, player: Record, job: Record, entry: Record) -> bool
         player["age"] = max(player["age"], job["item"] - FEUDAL_AGE)
         player["age_ms"] = min(wide(job["due_ms"]) + state["patience_ms"], NEVER)
     elif job["table"] != UNITS:
-        player["workers"] += player["gifts"][category]
+        add_workers(state, player, player["gifts"][category])
     elif player["workers"] + player["army"] + 0.5 > min(player["room"], player["population_limit"]):
         job["due_ms"] = state["clock_ms"] + _HOUSED_MS
         player["idle_ms"] += _HOUSED_MS * (job["building"] == player["centre"])
         return False
     elif category == Category.ARMY:
         player["army"] += 1
+        player["new_soldiers"] += 1
         player["unseen"] += 1
         player["warships"] += entry["ship"]
         weight = max(1 / player["army"], _COST_MEMORY)
         player["soldier_cost"] += weight * (entry["cost"] - player["soldier_cost"])
     elif category != Category.NONE:
-        player["workers"] += 1
+        add_workers(state, player, 1)
     return True

@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 from ...kernel import inner, wide
 from ..events import NEUTRAL, Kind, Record
 from .catalogue import DONJON
+from .census import name_worker
 from .state import CELL_TILES, MAX_SOLDIERS, OBJECT_SLOTS
 
 # What an object is known to be. -1 and 1 are guesses, which a later order may change.
@@ -50,6 +51,7 @@ def observe(state: Record, event: Record, subjects: NDArray[np.int32], martial: 
     victim = state["players"][max(event["target_owner"], 0)]
     hostile = event["target_owner"] > NEUTRAL and victim["side"] != player["side"]
     builds = event["kind"] == Kind.BUILD and event["item"] != DONJON  # soldiers build those
+    works = builds or (event["kind"] == Kind.ORDER and not hostile)
     role = _SOLDIER if martial else _WORKER if builds else _NO_ROLE
     if role == _NO_ROLE:  # the selection votes, and so does what it was sent to
         votes = hostile + _WORKER * (event["target_owner"] == NEUTRAL)
@@ -63,11 +65,15 @@ def observe(state: Record, event: Record, subjects: NDArray[np.int32], martial: 
         slot = subjects[index] % OBJECT_SLOTS
         unit = objects[slot]
         # The sheep of the start are moved about just as soldiers are.
-        recruit = player["recruits"] > 0 and subjects[index] >= state["first_new_id"]
+        new = subjects[index] >= state["first_new_id"]
+        recruit = new and player["recruits"] > 0
         could_be = role < 0 or (role > 0 and recruit)
         if could_be and _WORKER < unit["role"] < _SOLDIER:
             player["unseen"] += wide(unit["role"] > 0) - wide(role > 0)
             unit["role"] = role
+        if works and new and unit["role"] < 0 and not unit["named"]:
+            unit["named"] = True
+            name_worker(player, wide(subjects[index]))
         place = wide(unit["place"]) - 1
         listed = 0 <= place < player["soldier_count"] and player["soldiers"][place]["id"] == slot
         if unit["role"] > 0 and not listed and player["soldier_count"] < MAX_SOLDIERS:

@@ -3,7 +3,7 @@
 Every 500 ticks the game writes eleven sums for each of eight lobby slots, to detect a desync.
 Their meanings are those reported by SpiRaL-network/aoe2kit. Only the bank is a quantity that a
 player would know. The other gauges are estimates: accounts.py finds deaths and payments in the
-sums, production.py follows the queues, and roster.py decides who died.
+sums, production.py follows the queues, census.py checks the births, and roster.py decides who died.
 
 No gauge is a raw sum. Those grow with the size of a civilisation's type ids, with the number of
 parts in its buildings, and with the arrows and flares of a fight.
@@ -11,8 +11,6 @@ parts in its buildings, and with the arrows and flares of a fight.
 
 from functools import partial
 from math import floor
-
-from msgspec.structs import replace
 
 from ...kernel import inner, wide
 from ..events import (
@@ -26,10 +24,11 @@ from ..events import (
     Record,
     Records,
 )
-from .accounts import CORPSE_EXCESS, count_deaths, settle
+from .accounts import count_deaths, settle
 from .catalogue import IDS
+from .census import count_objects, found_herd
 from .roster import share_deaths
-from .state import CORPSE_SECONDS, NEVER, emit
+from .state import CORPSE_EXCESS, CORPSE_SECONDS, NEVER, emit
 from .words import i32
 
 _SLOT_BYTES = 44
@@ -39,15 +38,13 @@ _STATES = 12  # 0 for a foundation, 2 for a living object, 3 for a flare and 5 f
 _TIMERS = 16  # carried resources, and the decay timers of corpses
 _OBJECTS = 24
 _PLAYER = 32
+_IDS = 40
 
 _MOST_DEBT = 100_000  # some maps start a player below zero
 _LOSS_MEMORY_S = 200
 _USUAL_SPARE_ROOM = 17  # the median in real duels
 _HOLDINGS_PER_UNIT, _USUAL_UNIT_COST = 800, 75
-# Each death adds doubt about who died, and pastures hide some deaths. Past so many losses, the
-# estimates miss their targets and only show who leads.
-_SURE_LOSSES, _SURE_LOSSES_WITH_PASTURES = 100, 30
-_HERDERS = "Khitans"
+_SURE_LOSSES = 120  # each death adds doubt about who died; past so many, only the lead is shown
 
 _estimate = partial(Gauge, cumulative=True, trend=False, accuracy="estimate")
 _spare = partial(_estimate, spare=True, cumulative=False)
@@ -58,35 +55,28 @@ GAUGES = (
     _spare("holdings", "economy", 1, 10_000, trend=True),  # units, scaled
     _estimate("income", "economy", 1, 5),  # resources a second
     _spare("living", "economy", 1, 40),  # units and buildings, less walls
-    _estimate("units", "economy", 1, 40, trend=True),
-    _spare("corpses", "army", -1, 30),  # 3 for each death in the last 300 s
-    _estimate("losses", "army", -1, 1500),  # 300 for each recent death, fading
+    _estimate("units", "economy", 1, 40, trend=True, spare=True),
+    _spare("corpses", "fights", -1, 30),  # 3 for each death in the last 300 s
+    _estimate("losses", "fights", -1, 1500),  # 300 for each recent death, fading
     _estimate("workers", "economy", 1, 20, shows="workers", trend=True, lead_after=_SURE_LOSSES),
     _estimate("army", "army", 1, 10, shows="army", trend=True, lead_after=_SURE_LOSSES),
-    _estimate("army_value", "army", 1, 1000),
-    _estimate("dead", "army", -1, 15, shows="losses"),
-    _estimate("dead_workers", "economy", -1, 10, shows="workers_lost"),
-    _estimate("gathered", "economy", 1, 2000),
-    _estimate("steady_income", "economy", 1, 5),
+    _estimate("army_value", "army", 1, 1000, shows="army_value"),
+    _estimate("dead", "fights", -1, 15, shows="losses"),
+    _estimate("dead_workers", "fights", -1, 10, unarmed=True, shows="workers_lost"),
+    _estimate("gathered", "economy", 1, 2000, shows="gathered"),
+    _estimate("steady_income", "economy", 1, 5, shows="income"),
     _estimate("productivity", "economy", 1, 0.3),  # for each worker; it shows idle ones
-    _estimate("worth", "economy", 1, 3000),  # what was gathered, less the cost of the dead
+    _estimate("worth", "economy", 1, 3000, spare=True),  # gathered, less the cost of the dead
     _estimate("age", "technology", 1, 2),  # from 0 to 3, with the part of the next that is done
     _estimate("ageing", "technology", 1, 1000),  # the price of an age that is under way
     _estimate("housing", "economy", 1, 50),
-    _estimate("castles", "army", 1, 3),
+    _estimate("castles", "initiative", 1, 3),
     _estimate("idle", "economy", -1, 200, spare=True, shows="idle_seconds"),  # of the first centre
 )
 
 
 def gauges_of(info: MatchInfo) -> tuple[Gauge, ...]:
-    if Capability.SNAPSHOTS not in info.capabilities:
-        return ()
-    if all(player.faction != _HERDERS for player in info.players):
-        return GAUGES
-    return tuple(
-        replace(gauge, lead_after=_SURE_LOSSES_WITH_PASTURES) if gauge.shows == "losses" else gauge
-        for gauge in GAUGES
-    )
+    return GAUGES if Capability.SNAPSHOTS in info.capabilities else ()
 
 
 @inner
@@ -100,24 +90,31 @@ def read_snapshot(state: Record, data: bytes, at: int, events: Records) -> None:
         emit(state, events, Kind.GAUGES_LOST.value, wide(0))
         return
     since_ms, now_ms = state["snapshot_ms"], state["clock_ms"]
+    seconds = (now_ms - since_ms) / 1000
     for slot in range(at, at + MAX_PLAYERS * _SLOT_BYTES, _SLOT_BYTES):
         number = i32(data, slot + _PLAYER)
         player = state["players"][number]
         if player["side"] == UNKNOWN:  # an empty slot, or an observer
             continue
         bank, timers = i32(data, slot + _BANK), i32(data, slot + _TIMERS)
-        excess = i32(data, slot + _STATES) - 2 * i32(data, slot + _OBJECTS)
-        types = i32(data, slot + _TYPES)
+        types, objects = i32(data, slot + _TYPES), i32(data, slot + _OBJECTS)
+        excess = i32(data, slot + _STATES) - 2 * objects
+        ids = i32(data, slot + _IDS)
         if state["snapshots"] == 1:
+            player["objects"], player["ids"] = objects, ids
             player["timers"], player["types"] = timers, types
         if now_ms > since_ms:
-            deaths, rise = count_deaths(player, since_ms, now_ms, types, excess, timers)
-            settle(state, player, bank - player["bank"], rise)
+            herd = found_herd(state, objects - player["objects"], ids - player["ids"])
+            deaths, rise = count_deaths(player, since_ms, now_ms, types, excess, timers, herd)
+            absent = count_objects(player, seconds, objects, excess, deaths, rise)
+            settle(state, player, bank - player["bank"], rise, absent)
             share_deaths(state, player, deaths)
-            player["recent_deaths"] *= _LOSS_MEMORY_S / (_LOSS_MEMORY_S + (now_ms - since_ms) / 1e3)
+            player["workers"] = min(player["workers"], player["most_units"])
+            player["recent_deaths"] *= _LOSS_MEMORY_S / (_LOSS_MEMORY_S + seconds)
             player["recent_deaths"] += deaths
         player["bank"], player["types"] = bank, types
         player["excess"], player["timers"] = excess, timers
+        player["objects"], player["ids"] = objects, ids
         _emit_gauges(state, events, number)
     state["snapshot_ms"] = now_ms
     emit(state, events, Kind.SNAPSHOT.value, wide(0))
@@ -135,7 +132,7 @@ def _emit_gauges(state: Record, events: Records, number: int) -> None:
             progress = max(1 - (job["due_ms"] - now_ms) / job["work_ms"], progress)
     housing = min(player["room"], player["population_limit"])
     # Villagers who fight pass for soldiers, and must not make an army that could not exist.
-    room = max(housing - floor(player["workers"] + 0.5), 0.0)
+    room = max(min(housing, player["most_units"]) - floor(player["workers"] + 0.5), 0.0)
     army = min(player["army"], room, player["first_army"] + player["recruits"])
     units = player["workers"] + army
     if player["houseless"]:  # room that cost nothing says nothing of the economy

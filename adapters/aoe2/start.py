@@ -8,7 +8,7 @@ from ..events import UNKNOWN, Capability, Category, MatchInfo, Player, Record, R
 from .catalogue import catalogue
 from .header import Header
 from .layouts import Generation, layouts, record_lengths
-from .state import NEVER, OBJECT_SLOTS
+from .state import MAX_UNNAMED, NEVER, OBJECT_SLOTS
 from .world import Stock
 
 # How long the first age that is due waits for its notice. Its coming or not settles the others.
@@ -52,7 +52,7 @@ def start(state: Record, header: Header) -> None:
     info, generation, objects = header.info, header.generation, header.objects
     _copy(layouts(generation), state["layouts"])
     state["lengths"] = record_lengths(generation)
-    state["seat_at"] = 1 if generation is Generation.SIZED else 2
+    state["seat_at"], state["dropped_at"] = (1, 4) if generation is Generation.SIZED else (2, 3)
     _copy(catalogue(), state["catalogue"])
     state["definitive"] = generation >= Generation.EARLY
     state["has_gauges"] = Capability.SNAPSHOTS in info.capabilities
@@ -71,6 +71,9 @@ def start(state: Record, header: Header) -> None:
         own["side"] = 1 + player.number if player.side is None else player.side
         _start_stock(own, header.stocks[player.number], header.population_limit, info.start_ms)
         _start_bonuses(own, player, info)
+        # A civilisation's extra villagers come a moment after the header, with new ids.
+        late = header.stocks[player.number].workers - objects.villagers.count(player.number)
+        own["unnamed_count"] = min(max(late, 0), MAX_UNNAMED)
         own["senders"] = header.slots.count(player.number)
         # Commands name the lobby slot from build 71094 on, and before it the player.
         for slot, number in enumerate(header.slots, 1):
@@ -85,6 +88,7 @@ def _copy(source: Records, target: Records) -> None:
 def _start_stock(own: Record, stock: Stock, population_limit: int, start_ms: int) -> None:
     own["bank"], own["age"], own["room"] = stock.bank, stock.age, stock.room
     own["workers"], own["dead"] = stock.workers, stock.losses
+    own["most_units"] = stock.workers + stock.army
     own["income"] = own["steady_income"] = _USUAL_RATE * stock.workers * (start_ms > 0)
     own["army"] = own["first_army"] = own["unseen"] = stock.army
     own["houseless"] = stock.room >= _ENDLESS_ROOM

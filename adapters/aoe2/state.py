@@ -9,8 +9,10 @@ from .layouts import LAYOUT, Operation
 
 MAX_SUBJECTS = 255  # the count is one byte; the game selects at most 60
 OBJECT_SLOTS = 1 << 18  # ids wrap around here; a long team game stays below
-MAX_JOBS = MAX_SOLDIERS = 255  # per player; more are left out
+MAX_JOBS = MAX_SOLDIERS = MAX_UNNAMED = 255  # per player; more are left out
 CORPSE_SECONDS = 300
+# A player's excess is the sum of states, less 2 for each object: that is the state of a living one.
+CORPSE_EXCESS, FOUNDATION_EXCESS = 3, -2
 CELL_TILES, CELLS = 8, 128  # a coarse grid over the map
 NEVER = (1 << 31) - 1
 
@@ -20,6 +22,7 @@ OBJECT = np.dtype(
         ("owner", "u1"),  # plus 1, so that 0 is UNKNOWN
         ("role", "i1"),  # see roster.py
         ("place", "u1"),  # of a soldier in its owner's roster, plus 1
+        ("named", "?"),  # a worker who has been matched with a birth; see census.py
         ("load", "u1"),  # the jobs in a building's queue
     ]
 )
@@ -49,7 +52,7 @@ PLAYER = np.dtype(
         ("senders", "i8"),  # the co-op partners who have not resigned
         # The civilisation's bonuses, by category.
         ("haste", "f8", (*_BY_AGE, len(Category))),
-        ("gifts", "f8", (len(Category),)),  # villagers who come with a finished technology
+        ("gifts", "i8", (len(Category),)),  # villagers who come with a finished technology
         ("extra_room", "f8", (len(Category),)),
         # Ages.
         ("age", "i8"),  # how many have been reached
@@ -73,6 +76,8 @@ PLAYER = np.dtype(
         ("types", "i8"),
         ("excess", "i8"),
         ("timers", "i8"),
+        ("objects", "i8"),
+        ("ids", "i8"),
         ("spent", "f8"),
         ("placed", "i8"),
         ("razed", "f8"),  # by the player, and not yet seen as rubble
@@ -88,6 +93,15 @@ PLAYER = np.dtype(
         ("overcounted", "i8"),  # deaths that were reported and then taken back
         ("noise", "f8"),  # the mean error of the expected rise in what is held
         ("recent_deaths", "f8"),
+        # The census. See census.py.
+        ("lasting", "i8"),  # the last snapshot's objects, less corpses and flares
+        ("most_units", "i8"),  # that its count of objects allows
+        ("new_workers", "i8"),  # since then
+        ("new_soldiers", "i8"),
+        ("walled", "?"),  # since then; how many tiles a wall order places is not known
+        ("doubtful", "f8"),  # recent orders for workers that may not have been paid for
+        ("overdue", "i8"),  # births that the last snapshot should have shown, and did not
+        ("unnamed_count", "i8"),
         # Standing. See roster.py.
         ("workers", "f8"),
         ("army", "f8"),
@@ -105,6 +119,8 @@ PLAYER = np.dtype(
         ("soldier_count", "i8"),
         ("jobs", JOB, (MAX_JOBS,)),
         ("soldiers", SOLDIER, (MAX_SOLDIERS,)),
+        # For each worker whose id is not known yet: the highest id that was seen before the birth.
+        ("unnamed", "i4", (MAX_UNNAMED,)),
         ("researched", "u1", (IDS,)),
     ],
     align=True,
@@ -136,6 +152,7 @@ STATE = np.dtype(
         ("malformed", "i8"),
         ("actions", "i8", (256,)),
         ("seat_at", "i8"),  # where a resignation has the lobby slot
+        ("dropped_at", "i8"),  # and where it says that the connection was lost
         ("resignations", "i8"),
         ("resigned", "u1", _BY_PLAYER),  # as the records name them, in order
         # Senders. Co-op partners are separate senders who share a player number.
@@ -148,6 +165,7 @@ STATE = np.dtype(
         ("has_gauges", "?"),
         ("snapshot_ms", "i8"),  # the time of the last
         ("first_new_id", "i8"),  # lower ids were on the map at the start
+        ("highest_id", "i8"),  # in any command so far
         ("players", PLAYER, _BY_PLAYER),
         ("layouts", LAYOUT, (256,)),
         ("catalogue", ENTRY, (3, IDS)),

@@ -168,10 +168,10 @@ class Script:
         """By a soldier of player 2."""
         return self._command("order", 2, [9999], target)
 
-    def snapshot(self, second, bank=700, *, objects=0, types=0, excess=0, timers=0):
+    def snapshot(self, second, bank=700, *, objects=0, types=0, excess=0, timers=0, ids=0):
         """With player 1's sums given as what they are above those of the start."""
         objects += 15
-        own = (0, bank, 8000 + types, 2 * objects + excess, timers, 0, objects, 0, 1, 0, 0)
+        own = (0, bank, 8000 + types, 2 * objects + excess, timers, 0, objects, 0, 1, 0, ids)
         sums = pack("<22i", *own, 0, 700, 8000, 30, 0, 0, 15, 0, 2, 0, 0).ljust(352, b"\0")
         return self.wait(second).add(bytes(4) + sums + pack("<I", self._clock_ms))
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from aoe2_files import CHECKSUM, DUELS, Script, decode, header_of, real, rewritten, walk
 from builder import build, realms_at_end
+from hindsight import GROUPS, readings
 from support import needs_data
 
 from initiative.adapters.aoe2.snapshots import GAUGES
@@ -63,10 +64,68 @@ def test_a_cancelled_order_makes_nobody():
     assert script.snapshot(5, bank=575).snapshot(100, bank=575).gauges()["workers"] == 5
 
 
+@pytest.mark.parametrize(("objects", "workers"), [(3, 5), (2, 4)], ids=["born", "not born"])
+def test_the_count_of_objects_settles_an_order_that_the_bank_leaves_open(objects, workers):
+    script = Script().build(HOUSE).wait(2).queue(VILLAGER).queue(VILLAGER)
+    script.snapshot(5, bank=590, objects=1).snapshot(30, bank=590, objects=2)
+    script.snapshot(55, bank=590, objects=objects).snapshot(60, bank=590, objects=objects)
+    assert script.gauges()["workers"] == workers
+
+
+def test_a_birth_that_comes_a_snapshot_late_is_kept():
+    script = Script().build(HOUSE).wait(2).queue(VILLAGER).queue(VILLAGER)
+    script.snapshot(5, bank=590, objects=1).snapshot(30, bank=590, objects=2)
+    script.snapshot(55, bank=590, objects=2).snapshot(60, bank=590, objects=3)
+    assert script.gauges()["workers"] == 5
+
+
+def test_an_order_that_was_not_hasty_is_kept_whatever_the_bank_says():
+    script = Script().build(HOUSE).wait(2).queue(VILLAGER).wait(4).queue(VILLAGER)
+    assert script.snapshot(5, bank=700, objects=1).snapshot(60, objects=3).gauges()["workers"] == 5
+
+
+def test_a_building_that_never_appeared_is_taken_back():
+    script = Script().snapshot(10).build(CASTLE, builders=3).snapshot(20).snapshot(300)
+    assert script.gauges()["castles"] == 0
+
+
+@pytest.mark.parametrize(("trained", "workers"), [(0, 5), (1, 5), (2, 5), (3, 6)])
+def test_new_builders_prove_villagers_once(trained, workers):
+    script = Script().build(HOUSE).queue(VILLAGER, amount=trained)
+    script.snapshot(5, bank=675 - 50 * trained, objects=1).wait(100)
+    for _ in range(2):
+        script.build(HOUSE, builders=2, first_builder=9001)
+    assert script.snapshot(110, bank=400, objects=3 + workers - 3).gauges()["workers"] == workers
+
+
+def test_a_later_birth_cannot_stand_for_an_earlier_id():
+    script = Script().build(HOUSE).patrol(9500).wait(2).queue(VILLAGER)
+    script.snapshot(5, bank=625, objects=1).wait(40).build(HOUSE, first_builder=9001)
+    assert script.snapshot(50, bank=600, objects=4).gauges()["workers"] == 5
+
+
+def test_sheep_that_are_found_as_a_house_is_placed_are_no_death():
+    script = Script().snapshot(10).build(HOUSE).build(HOUSE)
+    found = {"objects": 5, "timers": 300, "excess": 0, "ids": 3 * 3900 + 2 * 4050}
+    assert script.snapshot(20, bank=650, **found).gauges()["dead"] == 0
+
+
+def test_a_delivery_of_many_loads_takes_back_no_death():
+    script = Script().snapshot(10).snapshot(20, timers=295, excess=3)
+    script.snapshot(30, bank=850, timers=285 - 150, excess=3)
+    script.snapshot(40, bank=850, timers=275 + 295 - 100, excess=6)
+    assert script.gauges()["dead"] == 2
+
+
+def test_there_are_never_more_units_than_objects():
+    gauges = Script().snapshot(10).snapshot(20, objects=-13).gauges()
+    assert (gauges["workers"], gauges["army"]) == (2, 0)
+
+
 def test_units_wait_for_housing():
-    script = Script().queue(VILLAGER, amount=4).snapshot(5, bank=500).snapshot(200, bank=500)
+    script = Script().queue(VILLAGER, amount=4).snapshot(5, bank=500).snapshot(200, 500, objects=1)
     assert script.gauges()["workers"] == 4
-    assert script.build(HOUSE).snapshot(300, bank=475).gauges()["workers"] == 7
+    assert script.build(HOUSE).snapshot(300, bank=475, objects=5).gauges()["workers"] == 7
 
 
 @pytest.mark.parametrize(
@@ -92,9 +151,9 @@ def test_deleted_starting_walls_are_no_deaths():
     assert script.snapshot(20, timers=20 * 55, excess=20).gauges()["dead"] == 0
 
 
-@pytest.mark.parametrize(("target", "workers"), [(9001, 2), (9002, 3)], ids=["raid", "fight"])
+@pytest.mark.parametrize(("target", "workers"), [(4001, 2), (9002, 3)], ids=["raid", "fight"])
 def test_a_death_goes_to_whoever_was_clicked_on(target, workers):
-    script = Script().build(HOUSE, first_builder=9001).queue(MILITIA, 9000).patrol(9002)
+    script = Script().build(HOUSE).queue(MILITIA, 9000).patrol(9002)
     script.snapshot(10, bank=605)
     for _ in range(20):
         script.attack(target)
@@ -125,7 +184,7 @@ def test_the_standing_of_a_simulated_match(seed):
 @cache
 def chapter_readings():
     """The true stock and our gauges, with whether each figure was still shown as a number."""
-    readings = []
+    found = []
     for name in (KHITANS, "duels/e0bcf454eb23ab64"):
         decoded = decode(real(name))
         limits = {gauge.name: gauge.lead_after for gauge in decoded.decoder.info.gauges}
@@ -134,8 +193,8 @@ def chapter_readings():
                 world = read_world(zlib.decompress(record[8:], -15))
                 ours = [decoded.gauges(number, world.start_ms)[-1] for number in (1, 2)]
                 shown = {name for name in limits if max(g["dead"] for g in ours) < limits[name]}
-                readings += [(world.players[n].stock, ours[n - 1], shown) for n in (1, 2)]
-    return readings
+                found += [(world.players[n].stock, ours[n - 1], shown) for n in (1, 2)]
+    return found
 
 
 @needs_data
@@ -144,7 +203,7 @@ def chapter_readings():
     [
         ("workers", "workers", 0.1, 3, 16),
         ("army", "army", 0.25, 4, 16),
-        ("dead", "losses", 0.15, 3, 16),
+        ("dead", "losses", 0.15, 3, 18),
     ],
 )
 def test_against_saved_chapters(gauge, field, share, count, numbers):
@@ -159,6 +218,34 @@ def test_against_saved_chapters(gauge, field, share, count, numbers):
     assert len(hits) == 18
     assert sum(hit for hit, _ in hits) >= 17
     assert [hit for hit, shown in hits if shown] == [True] * numbers
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("group", "workers", "army", "shown"),
+    [("duels", 0.002, 0.006, 0.91), ("team games", 0.01, 0.015, 0.72)],
+)
+def test_against_the_bounds_of_hindsight(group, workers, army, shown):
+    found = readings(GROUPS[group])
+    assert len(found.workers) > 5000
+    assert found.workers_too_low() < workers
+    assert found.army_too_low() < army
+    assert found.too_high() == 0
+    assert found.shown.mean() > shown
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("name", "player", "second", "alive"),
+    [
+        ("duels/93ffb6a56266693c", 2, 487, 18),
+        ("teams/a9177032bf13f0ae", 4, 430, 20),
+        ("teams/9ffc5204f5540e0b", 3, 1698, 106),
+        ("teams/36b0e4f318da8f56", 2, 20, 33),
+    ],
+)
+def test_villagers_who_are_known_to_be_alive_are_counted(name, player, second, alive):
+    assert decode(real(name)).gauges(player, 1000 * second)["workers"][-1] >= 0.9 * alive
 
 
 @needs_data
