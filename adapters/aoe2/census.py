@@ -39,21 +39,23 @@ def found_herd(state: Record, objects: int, ids: int) -> bool:
 @inner
 def count_objects(
     player: Record, seconds: float, objects: int, excess: int, deaths: int, rise: float
-) -> int:
-    """Returns how many of the objects that were expected since the last snapshot are absent."""
+) -> tuple[int, int]:
+    """How many objects are absent, of those expected since the last snapshot, and how many earlier
+    births are taken back.
+    """
     flares = max(excess - CORPSE_EXCESS * player["corpses"], 0)
     lasting = objects - player["corpses"] - flares
     new = player["new_workers"] + player["new_soldiers"] + player["placed"]
     absent = player["lasting"] + new - deaths - lasting
-    overdue = 0
+    overdue = unborn = 0
     if flares == 0 and player["corpses"] <= _CALM_CORPSES and not player["walled"]:
         # A birth that is merely late has come by the next snapshot, as one object too many.
         still_absent = player["overdue"] + min(absent, 0)
         unborn = min(still_absent, int(player["doubtful"] + 0.5), player["unnamed_count"])
-        if unborn > 0:
-            player["workers"] = max(player["workers"] - unborn, 0.0)
-            player["doubtful"] -= unborn
-            player["unnamed_count"] -= unborn
+        unborn = max(unborn, 0)
+        player["workers"] = max(player["workers"] - unborn, 0.0)
+        player["doubtful"] -= unborn
+        player["unnamed_count"] -= unborn
         if absent <= player["new_workers"]:  # or else something other than births is afoot
             slaughtered = player["age"] == 0 and rise < _SLAUGHTER_RISE
             overdue = absent - slaughtered
@@ -61,7 +63,7 @@ def count_objects(
     player["lasting"], player["overdue"], player["walled"] = lasting, overdue, False
     player["new_workers"] = player["new_soldiers"] = 0
     player["most_units"] = max(objects - max(excess, 0) // CORPSE_EXCESS, 0)
-    return absent
+    return absent, unborn
 
 
 @inner

@@ -21,6 +21,7 @@ from .state import MAX_JOBS, NEVER, OBJECT_SLOTS, emit
 _QUEUE_LENGTH = 15  # the most that a building takes
 _DOUBLE_CLICK_MS = 2000
 _HASTY_MS = 1000
+_WORKER_MS = 25_000
 _WALK_MS = 5000  # to a building site
 _HOUSED_MS = 1000  # how often a unit that has no housing tries again
 _WALL_SHARE = 0.7  # of the tiles in a wall order; the rest overlap or are blocked
@@ -90,6 +91,7 @@ def order(state: Record, event: Record, subjects: NDArray[np.int32], table: int,
         job["due_ms"] = NEVER if load else now_ms + work_ms
         state["due_ms"] = min(state["due_ms"], job["due_ms"])
         player["spent"] += state["catalogue"][table, item]["cost"]
+        player["unfinished_room"] += state["catalogue"][table, item]["room"]
 
 
 @inner
@@ -119,6 +121,8 @@ def remove(state: Record, player: Record, index: int, free_ms: int) -> None:
     """Drop a job. If it was under way, its building starts on the next at ``free_ms``."""
     jobs = player["jobs"]
     building, under_way = jobs[index]["building"], jobs[index]["due_ms"] != NEVER
+    entry = state["catalogue"][jobs[index]["table"], jobs[index]["item"]]
+    player["unfinished_room"] -= entry["room"]
     player["job_count"] -= 1
     for later in range(index, player["job_count"]):
         jobs[later] = jobs[later + 1]
@@ -130,6 +134,17 @@ def remove(state: Record, player: Record, index: int, free_ms: int) -> None:
         state["objects"][building]["load"] -= 1
         if under_way and building == player["centre"]:
             player["idle_since_ms"] = free_ms
+
+
+@inner
+def give_back_time(state: Record, player: Record, unborn: int) -> None:
+    """Workers who were never born took no time, so the job that followed them began sooner."""
+    for index in range(player["job_count"]):
+        job = player["jobs"][index]
+        if job["building"] == player["nursery"] and job["due_ms"] != NEVER:
+            soonest_ms = job["ordered_ms"] + job["work_ms"]
+            job["due_ms"] = max(job["due_ms"] - unborn * _WORKER_MS, soonest_ms)
+            state["due_ms"] = min(state["due_ms"], job["due_ms"])
 
 
 @inner
@@ -162,7 +177,7 @@ def finish_jobs(state: Record, events: Records) -> None:
 @inner
 def _complete(state: Record, player: Record, job: Record, entry: Record) -> bool:
     """Count what a job has made, unless it is a unit that has no housing."""
-    category = entry["category"]
+    category, needed = entry["category"], player["workers"] + player["army"] + 0.5
     if job["table"] == BUILDINGS:
         player["buildings"] += category != Category.WALL
         player["castles"] += entry["castle"]
@@ -171,9 +186,11 @@ def _complete(state: Record, player: Record, job: Record, entry: Record) -> bool
         player["age_ms"] = min(wide(job["due_ms"]) + state["patience_ms"], NEVER)
     elif job["table"] != UNITS:
         add_workers(state, player, player["gifts"][category])
-    elif player["workers"] + player["army"] + 0.5 > min(player["room"], player["population_limit"]):
+    elif needed > min(player["room"] - player["unfinished_room"], player["population_limit"]):
         job["due_ms"] = state["clock_ms"] + _HOUSED_MS
-        player["idle_ms"] += _HOUSED_MS * (job["building"] == player["centre"])
+        if job["building"] == player["centre"]:
+            player["idle_ms"] += _HOUSED_MS
+            player["housed_ms"] += _HOUSED_MS * (needed <= player["population_limit"])
         return False
     elif category == Category.ARMY:
         player["army"] += 1
@@ -184,4 +201,5 @@ def _complete(state: Record, player: Record, job: Record, entry: Record) -> bool
         player["soldier_cost"] += weight * (entry["cost"] - player["soldier_cost"])
     elif category != Category.NONE:
         add_workers(state, player, 1)
+        player["nursery"] = job["building"]
     return True

@@ -27,6 +27,7 @@ from ..events import (
 from .accounts import count_deaths, settle
 from .catalogue import IDS
 from .census import count_objects, found_herd
+from .production import give_back_time
 from .roster import share_deaths
 from .state import CORPSE_EXCESS, CORPSE_SECONDS, NEVER, emit
 from .words import i32
@@ -55,7 +56,7 @@ GAUGES = (
     _spare("holdings", "economy", 1, 10_000, trend=True),  # units, scaled
     _estimate("income", "economy", 1, 5),  # resources a second
     _spare("living", "economy", 1, 40),  # units and buildings, less walls
-    _estimate("units", "economy", 1, 40, trend=True, spare=True),
+    _estimate("units", "economy", 1, 40, trend=True, spare=True, shows="supply"),
     _spare("corpses", "fights", -1, 30),  # 3 for each death in the last 300 s
     _estimate("losses", "fights", -1, 1500),  # 300 for each recent death, fading
     _estimate("workers", "economy", 1, 20, shows="workers", trend=True, lead_after=_SURE_LOSSES),
@@ -69,9 +70,10 @@ GAUGES = (
     _estimate("worth", "economy", 1, 3000, spare=True),  # gathered, less the cost of the dead
     _estimate("age", "technology", 1, 2),  # from 0 to 3, with the part of the next that is done
     _estimate("ageing", "technology", 1, 1000),  # the price of an age that is under way
-    _estimate("housing", "economy", 1, 50),
+    _estimate("housing", "economy", 1, 50, shows="supply_cap"),
     _estimate("castles", "initiative", 1, 3),
     _estimate("idle", "economy", -1, 200, spare=True, shows="idle_seconds"),  # of the first centre
+    _estimate("housed", "economy", -1, 200, scored=False, shows="housed_seconds"),
 )
 
 
@@ -106,7 +108,9 @@ def read_snapshot(state: Record, data: bytes, at: int, events: Records) -> None:
         if now_ms > since_ms:
             herd = found_herd(state, objects - player["objects"], ids - player["ids"])
             deaths, rise = count_deaths(player, since_ms, now_ms, types, excess, timers, herd)
-            absent = count_objects(player, seconds, objects, excess, deaths, rise)
+            absent, unborn = count_objects(player, seconds, objects, excess, deaths, rise)
+            if unborn:
+                give_back_time(state, player, unborn)
             settle(state, player, bank - player["bank"], rise, absent)
             share_deaths(state, player, deaths)
             player["workers"] = min(player["workers"], player["most_units"])
@@ -160,6 +164,7 @@ def _emit_gauges(state: Record, events: Records, number: int) -> None:
         housing,
         player["castles"],
         (player["idle_ms"] + max(now_ms - player["idle_since_ms"], 0)) / 1000,
+        player["housed_ms"] / 1000,
     )
     for gauge in range(len(readings)):
         event = emit(state, events, Kind.GAUGE.value, number)

@@ -53,7 +53,7 @@ def start(state: Record, header: Header) -> None:
     _copy(layouts(generation), state["layouts"])
     state["lengths"] = record_lengths(generation)
     state["seat_at"], state["dropped_at"] = (1, 4) if generation is Generation.SIZED else (2, 3)
-    _copy(catalogue(), state["catalogue"])
+    _copy(catalogue(header.rules.rome), state["catalogue"])
     state["definitive"] = generation >= Generation.EARLY
     state["has_gauges"] = Capability.SNAPSHOTS in info.capabilities
     state["clock_ms"] = state["snapshot_ms"] = info.start_ms
@@ -70,7 +70,8 @@ def start(state: Record, header: Header) -> None:
         own["is_ai"] = not player.human
         own["side"] = 1 + player.number if player.side is None else player.side
         _start_stock(own, header.stocks[player.number], header.population_limit, info.start_ms)
-        _start_bonuses(own, player, info)
+        if not header.rules.rome:  # it has Persians too
+            _start_bonuses(own, player, info)
         # A civilisation's extra villagers come a moment after the header, with new ids.
         late = header.stocks[player.number].workers - objects.villagers.count(player.number)
         own["unnamed_count"] = min(max(late, 0), MAX_UNNAMED)

@@ -64,7 +64,10 @@ PLAYER = np.dtype(
         ("centre", "i8"),  # the first town centre that was given work
         ("idle_since_ms", "i8"),
         ("idle_ms", "i8"),
-        ("room", "f8"),
+        ("housed_ms", "i8"),  # the part of that for which a villager waited for a house
+        ("nursery", "i8"),  # the building that made the latest worker
+        ("room", "f8"),  # in all that has been ordered
+        ("unfinished_room", "f8"),  # the part of that which is still being built
         ("population_limit", "f8"),
         ("houseless", "?"),  # needs no houses, as Huns do not
         ("buildings", "f8"),

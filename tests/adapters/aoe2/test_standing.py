@@ -15,6 +15,7 @@ from initiative.adapters.aoe2.world import read_world
 from initiative.adapters.events import Kind
 
 VILLAGER, MILITIA, GALLEY, HOUSE, CASTLE, PASTURE, FEUDAL_AGE = 83, 74, 539, 70, 82, 1889, 101
+CONSCRIPTION = 315
 KHITANS = "more-duels/ea6e9c260ec34105"
 
 
@@ -27,7 +28,14 @@ def test_every_gauge_by_hand():
     # 19 resources in 50 s, averaged with a memory of 45 s, are 0.2 a second.
     expected = {"bank": 94, "income": 0.2, "gathered": 10, "steady_income": 0.2 * 50 / 200}
     expected |= {"dead": 1, "corpses": 3, "losses": 300, "worth": 10 - 75}
-    expected |= {"age": 10 / 130, "ageing": 500, "housing": 10, "castles": 0, "idle": 0}
+    expected |= {
+        "age": 10 / 130,
+        "ageing": 500,
+        "housing": 10,
+        "castles": 0,
+        "idle": 0,
+        "housed": 0,
+    }
     # The death goes to the scout and the villagers in the usual odds, 2 * 1/2 to 0.04.
     expected |= {"dead_workers": 1 / 26, "workers": 5 - 1 / 26, "army": 1 / 26, "army_value": 0}
     expected |= {"units": 5, "holdings": 4000, "living": 5 + 2}
@@ -45,11 +53,12 @@ def test_a_corpse_is_counted_once_and_leaves_after_300_seconds():
 
 
 def test_soldiers_castles_and_an_idle_town_centre():
-    script = Script().queue(VILLAGER).build(CASTLE, builders=4).queue(MILITIA, 9000, amount=3)
-    script.snapshot(1, bank=700 - 50 - 650 - 210).snapshot(120, bank=-210)
+    script = Script().queue(VILLAGER).build(HOUSE, builders=4).build(CASTLE, builders=4)
+    script.queue(MILITIA, 9000, amount=3)
+    script.snapshot(1, bank=700 - 50 - 25 - 650 - 210).snapshot(120, bank=-235)
     gauges = script.gauges()
     assert (gauges["workers"], gauges["army"], gauges["castles"]) == (4, 4, 1)
-    assert (gauges["idle"], gauges["housing"], gauges["bank"]) == (95, 25, 0)
+    assert (gauges["idle"], gauges["housing"], gauges["bank"]) == (95, 30, 0)
     assert 140 < gauges["army_value"] <= 4 * 70
     assert script.gauges(second=1)["army"] == 1
 
@@ -70,6 +79,14 @@ def test_the_count_of_objects_settles_an_order_that_the_bank_leaves_open(objects
     script.snapshot(5, bank=590, objects=1).snapshot(30, bank=590, objects=2)
     script.snapshot(55, bank=590, objects=objects).snapshot(60, bank=590, objects=objects)
     assert script.gauges()["workers"] == workers
+
+
+def test_a_villager_who_was_never_born_does_not_delay_the_age():
+    script = Script().build(HOUSE).wait(2).queue(VILLAGER).queue(VILLAGER)
+    script.snapshot(5, bank=590, objects=1).research(FEUDAL_AGE)
+    for second in (30, 55, 60, 92):
+        script.snapshot(second, bank=90, objects=2)
+    assert script.gauges()["age"] == pytest.approx((92 - 27) / 130)
 
 
 def test_a_birth_that_comes_a_snapshot_late_is_kept():
@@ -125,7 +142,29 @@ def test_there_are_never_more_units_than_objects():
 def test_units_wait_for_housing():
     script = Script().queue(VILLAGER, amount=4).snapshot(5, bank=500).snapshot(200, 500, objects=1)
     assert script.gauges()["workers"] == 4
-    assert script.build(HOUSE).snapshot(300, bank=475, objects=5).gauges()["workers"] == 7
+    gauges = script.build(HOUSE).snapshot(300, bank=475, objects=5).gauges()
+    assert gauges["workers"] == 7
+    # The second villager is ready at 50 s, and the house after a walk of 5 s and 25 s of work.
+    assert gauges["housed"] == pytest.approx(200 + 5 + 25 - 50, abs=1)
+
+
+def test_a_full_population_is_not_being_housed():
+    script = Script().snapshot(1)
+    for _ in range(10):
+        script.build(CASTLE, builders=20)
+    for second in range(100, 5400, 100):
+        script.wait(second).queue(VILLAGER, amount=4)
+    gauges = script.snapshot(5500, bank=-20_000, objects=210).gauges()
+    assert (gauges["units"], gauges["housed"]) == (200, 0)
+
+
+@pytest.mark.parametrize(("conscription", "army"), [(False, 1 + 9), (True, 1 + 12)])
+def test_conscription_hastens_soldiers(conscription, army):
+    script = Script().build(CASTLE, builders=20).wait(40)
+    if conscription:
+        script.research(CONSCRIPTION)
+    script.queue(MILITIA, 9000, amount=15).snapshot(41, bank=-2000)
+    assert round(script.snapshot(235, bank=-2000, objects=16).gauges()["army"]) == army
 
 
 @pytest.mark.parametrize(
