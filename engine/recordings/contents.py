@@ -40,6 +40,7 @@ def describe(recording: Recording, spectating: bool = False) -> dict[str, Any]:
         "resigned_names": [names[number] for number in referee.resigned],
         "ending": result.text if result else None,
         **decoder.facts(),
+        "ratings": transcript.ratings,
         "first_person": decoder.first_person,
         "capabilities": sorted(known["capabilities"]),
         "caveats": list(dict.fromkeys([*info.caveats, *(decoder.notes[at].text for at in noted)])),
