@@ -12,6 +12,7 @@ import pandas
 import pytest
 from builder import build
 from pictures import scenery, write
+from service import service  # noqa: F401
 from support import DATA, ROOT, needs_data
 from tracing import needs_strace, traced
 from typer.main import get_command
@@ -32,6 +33,7 @@ RUNS = {
     "report": "../inputs/game.aoe2record --format png --out out",
     "review": "../inputs/games/0.aoe2record --player Blue --out out",
     "export": "../inputs/game.aoe2record --out out/table.parquet",
+    "download": "--match 5 --out out",
     "skill": "../inputs/game.aoe2record",
     "bench": "../inputs/games/0.aoe2record",
     "train": "../inputs/games --jobs 1 --out out/own.model",
@@ -43,6 +45,10 @@ RUNS = {
     "study league-model": "../inputs/table.csv --out out/league.json",
 }
 SERVERS = ("demo", "live", "replay")
+
+
+def initiative(name):
+    return [sys.executable, "-m", "initiative", *name.split(), *RUNS[name].split()]
 
 
 def commands(group, prefix=""):
@@ -97,12 +103,21 @@ def leaks(command, tmp_path, *, variables=None, **options):
 
 @needs_strace
 @needs_data
-@pytest.mark.parametrize("name", RUNS)
+@pytest.mark.parametrize("name", [name for name in RUNS if name != "download"])
 def test_a_command_calls_nobody_and_keeps_to_its_folders(name, inputs, tmp_path):
     (tmp_path / "inputs").symlink_to(inputs)
-    command = [sys.executable, "-m", "initiative", *name.split(), *RUNS[name].split()]
     stop_at = "/overlay" if name in SERVERS else None
-    assert leaks(command, tmp_path, stop_at=stop_at) == (set(), set())
+    assert leaks(initiative(name), tmp_path, stop_at=stop_at) == (set(), set())
+
+
+@needs_strace
+def test_download_calls_the_games_service_alone(service, tmp_path):  # noqa: F811
+    service.add_player(11, "Ada")
+    service.add_player(22, "Bo")
+    service.add_match(5, [11, 22])
+    aimed = {"INITIATIVE_SERVICE": service.url}
+    found = leaks(initiative("download"), tmp_path, variables=aimed, may_connect=True)
+    assert found == ({service.url.removeprefix("http://")}, set())
 
 
 @needs_strace
