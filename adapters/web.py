@@ -69,10 +69,11 @@ class Client:
     def __init__(self, stand_in: str = "") -> None:
         """``stand_in`` replaces the scheme and the host of every call, and of every redirect."""
         self._stand_in = _origin(stand_in) if stand_in else None
-        self._http = httpx.Client(
-            verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-            headers={"User-Agent": _USER_AGENT},
-        )
+        certificates = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        try:
+            self._http = httpx.Client(verify=certificates, headers={"User-Agent": _USER_AGENT})
+        except (ImportError, ValueError, httpx.InvalidURL) as error:  # SOCKS needs a package
+            raise InitiativeError(f"the system's proxy cannot be used: {error}") from None
         self._turn = threading.Lock()
         self._last: dict[float, float] = {}  # by gap, when the last call ended
         self._closed_until = 0.0  # by the service's own word

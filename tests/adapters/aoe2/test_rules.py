@@ -93,6 +93,7 @@ def test_units_start_upgraded_as_far_as_the_civilisation_allows():
 def test_a_dropped_player_did_not_resign():
     result = scored(recording("aoe2/duels/0cb4549c69dadd5f.zip")).result
     assert (result.winner, result.resigned) == (0, [2])
+    assert result.text.endswith(" dropped out")
 
 
 @needs_data
@@ -107,5 +108,6 @@ def test_return_of_rome_has_its_own_ages_names_and_prices():
     info = decoded.decoder.info
     assert (info.start_age, *info.milestones) == ("Stone Age", "Tool Age", "Bronze Age", "Iron Age")
     assert ordered(decoded, Kind.TRAIN) == {"Villager", "Clubman"}
+    assert decoded.of(Kind.TRAIN)[["value", "work_ms"]].tolist() == [(50, 20_000), (50, 26_000)]
     assert Capability.SNAPSHOTS not in info.capabilities
     assert any("Return of Rome" in caveat for caveat in info.caveats)

@@ -324,3 +324,16 @@ def test_the_desk_gets_a_match_by_its_link_once(stand_in):
     assert (download_match("5"), len(stand_in.requests)) == (path, calls)
     with pytest.raises(InitiativeError, match=r"match 6: .* no recording with that id"):
         download_match("6")
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "problem"),
+    [
+        ("INITIATIVE_SERVICE", "127.0.0.1:1", "INITIATIVE_SERVICE must be a URL"),
+        ("all_proxy", "gopher://127.0.0.1:1", "proxy cannot be used"),
+    ],
+)
+def test_a_wrong_setting_gets_one_line(download, monkeypatch, variable, value, problem):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv(variable, value)
+    assert problem in download("--match", "5")[1]
