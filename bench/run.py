@@ -24,6 +24,7 @@ BENCHMARKS = {
     "review": (),
     "story": (),
     "counts": (),
+    "lessons": (),
     "starcraft": (),
     "training": (),
     "study": (),

@@ -18,7 +18,7 @@ from .pool import Call, Progress, each_recording
 
 Value = TypeVar("Value")
 
-_SOURCES = ("adapters/**/*.py", "adapters/*/assets/*.csv", "models/*.py", "models/shipped/*.model",
+_SOURCES = ("adapters/**/*.py", "adapters/*/assets/*.csv", "models/*.py", "models/shipped/*",
             "engine/*.py", "engine/features/*.py", "engine/match/*.py", "engine/players/*.py",
             "engine/recordings/*.py", "engine/reports/*.py", "engine/review/*.py",
             "engine/skill/*.py", "engine/pages/*/*.*s")  # fmt: skip
