@@ -79,9 +79,9 @@ def measure(name: str, folder: Path) -> Row:
     )
     return {
         "work": f"Frames within one game second: {name}",
-        "ours": f"{marks.within:.1%}, {marks.early_results} early results",
+        "ours": f"{marks.within:.1%}, {marks.early} early",
         "target": "98%, none early",
-        "met": marks.within >= 0.98 and not marks.early_results,
+        "met": marks.within >= 0.98 and not marks.early,
     }
 
 

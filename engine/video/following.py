@@ -26,7 +26,7 @@ from .stretches import STEP_MS, Reading, stretches
 if TYPE_CHECKING:
     from av.video.frame import VideoFrame
 
-_PROBES = (8, 4, 12, 6, 10, 2, 14, 1, 15)  # where the clock is searched for, in sixteenths
+_PROBES = (8, 4, 12, 6, 10, 2, 14, 15, 0)  # where the clock is searched for, in sixteenths
 _WATCH_MS = 4000  # how long a clock that was found has to show that it runs
 _NOISE = 12  # grey levels by which compression changes a box that shows the same
 _LUMA_FIRST = re.compile(r"yuvj?a?4\d\dp|nv12|nv21|gray")  # formats whose first plane is 8-bit grey
@@ -82,8 +82,8 @@ def follow(
 def _probes(footage: Footage) -> Iterator[tuple[Image, Iterator[tuple[int, "VideoFrame"]]]]:
     """A picture from here and there in the video, each with the frames that follow it."""
     room_ms = max(footage.duration_ms - _WATCH_MS, 0)
-    with opened(footage.path) as (container, stream):
-        for second in dict.fromkeys(room_ms * sixteenths // 16_000 for sixteenths in _PROBES):
+    for second in dict.fromkeys(room_ms * sixteenths // 16_000 for sixteenths in _PROBES):
+        with opened(footage.path) as (container, stream):
             later = frames_from(container, stream, second * 1000)
             if first := next(later, None):
                 yield first[1].to_ndarray(format="bgr24"), chain([first], later)

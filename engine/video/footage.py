@@ -77,7 +77,8 @@ def frames(container: InputContainer, stream: VideoStream) -> Iterator[tuple[int
 def frames_from(
     container: InputContainer, stream: VideoStream, start_ms: int
 ) -> Iterator[tuple[int, VideoFrame]]:
-    container.seek((container.start_time or 0) + start_ms * av.time_base // 1000)
+    if start_ms:  # a file with no index may pass its first key frame in a seek
+        container.seek((container.start_time or 0) + start_ms * av.time_base // 1000)
     return dropwhile(lambda timed: timed[0] < start_ms, frames(container, stream))
 
 

@@ -1,8 +1,8 @@
 """From the readings of a video's clock, some of them wrong, to lines that are never ahead of it.
 
 A *stretch* is a part of the video in which the clock is in view and does not jump. Where a second
-is first seen, the game has surely reached it. The lines join only such points, so they cannot be
-early, and they join as few as will do, so that the user can correct them.
+is first seen, the game has surely reached it. The lines pass through or just under such points, so
+they cannot be early. They are as few as will do, so that the user can correct them.
 
 There is no I/O here.
 """
@@ -159,7 +159,9 @@ def _is_leap(before: Stretch, stretch: Stretch, after: Stretch) -> bool:
     ahead, back = stretch.first - before.last, stretch.last - after.first
     unbroken = _touch(before, stretch) and _touch(stretch, after)
     brief = stretch.until_ms - stretch.start_ms <= _MISREAD_MS
-    return unbroken and brief and ahead > 3 and abs(ahead - back) <= 3 and after.first > before.last
+    same_speed = math.isclose(stretch.rate(), before.rate(), rel_tol=0.3)
+    same_error = ahead >= 10 and abs(ahead - back) <= 2
+    return unbroken and brief and same_speed and same_error
 
 
 def _lasts(stretch: Stretch) -> bool:
@@ -230,16 +232,13 @@ def _straightened(seconds: list[Second]) -> list[Point]:
     corners, at = [sure[0]], 0
     while at < len(sure) - 1:
         origin, least, most = sure[at], -math.inf, math.inf
-        if rising and seconds[at].last_ms > origin.video_ms:
-            most = _slope(origin, seconds[at].last_ms, origin.shown_ms + 999)
         at += 1
         for number in range(at, len(sure)):
-            point, second = sure[number], seconds[number]
+            point = sure[number]
             if least <= _slope(origin, *point) <= most:
                 at = number
             least = max(least, _slope(origin, point.video_ms, point.shown_ms - _SLACK_MS))
-            edge_ms = second.last_ms if rising else second.first_ms
-            most = min(most, _slope(origin, edge_ms, point.shown_ms + 999))
+            most = min(most, _slope(origin, *point))
             if least > most:
                 break
         corners.append(sure[at])

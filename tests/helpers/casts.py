@@ -89,10 +89,12 @@ def frame_times(shots, fps, *, variable=False):
     return list(filter(kept, times))
 
 
-def make_cast(path, shots, look="captureage", *, fps=20, small=True, height=None, variable=False):
+def make_cast(
+    path, shots, look="captureage", *, fps=20, small=True, height=None, variable=False, over=None
+):
     """H.264 at a stream's quality. A ``small`` one holds only the clock's surroundings.
 
-    Returns the time of each frame.
+    ``over(image, seconds)`` may draw on each frame. Returns the time of each.
     """
     part = LOOKS[look].near_clock if small else WHOLE
     times = frame_times(shots, fps, variable=variable)
@@ -103,7 +105,10 @@ def make_cast(path, shots, look="captureage", *, fps=20, small=True, height=None
             stream.width, stream.height = stream.width * height // stream.height, height
         stream.codec_context.time_base = Fraction(1, 1000)
         for ms in times:
-            frame = av.VideoFrame.from_image(picture(shots, ms / 1000, look, part))
+            image = picture(shots, ms / 1000, look, part)
+            if over:
+                over(image, ms / 1000)
+            frame = av.VideoFrame.from_image(image)
             frame.pts, frame.time_base = ms, Fraction(1, 1000)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
@@ -116,7 +121,7 @@ class Marks(NamedTuple):
     within: float  # the share with the right game to within a second, or rightly with none
     ahead: float  # the most that it is ahead of the game, in seconds
     misplaced: int  # frames with the wrong game, or with one where there is none or the reverse
-    early_results: int  # frames
+    early: int  # frames with a second that the picture does not show yet, or with an early result
 
 
 def mark(mapped, shots, games, times):
@@ -129,6 +134,7 @@ def mark(mapped, shots, games, times):
             game = games[place.game - 1]
             end = game.end_ms * game.scale / 1000
             errors.append(place.game_ms * game.scale / 1000 - min(truth.clock, end))
-            early += place.game_ms >= game.end_ms and truth.clock < end - 0.001
+            early_result = place.game_ms >= game.end_ms and truth.clock < end - 0.001
+            early += early_result or place.game_ms * game.scale // 1000 > int(truth.clock)
     missed = misplaced + sum(abs(error) > 1 for error in errors)
     return Marks(1 - missed / len(times), max(errors, default=0), misplaced, early)

@@ -34,7 +34,7 @@ def followed(shots, games=(LONG,), misread=lambda ms, seconds: seconds, fps=30, 
 def test_steady_play_takes_few_rows_and_four_readings_a_second():
     mapped, marks, readings = followed([Shot(600, NORMAL, 0)])
     assert marks == (1, pytest.approx(0, abs=0.001), 0, 0)
-    assert len(mapped.rows) < 10 and readings <= 4.5 * 600
+    assert len(mapped.rows) < 20 and readings <= 4.5 * 600
 
 
 SHOTS = st.builds(
@@ -51,7 +51,7 @@ SHOTS = st.builds(
 def test_any_cast_is_followed_to_the_frame(shots, fps, variable):
     shots = [AWAY, Shot(4, NORMAL, 50), *shots, Shot(4, NORMAL), AWAY, Shot(4, NORMAL)]
     marks = followed(shots, fps=fps, variable=variable)[1]
-    assert marks.misplaced == 0 and marks.within > 0.98 and marks.ahead < 0.6
+    assert marks.misplaced == marks.early == 0 and marks.within > 0.97
 
 
 def test_a_clock_that_is_wound_back_is_followed_down():
@@ -96,7 +96,7 @@ def test_the_result_comes_with_the_picture_and_never_before(rate, then):
     mapped, marks, _ = followed(shots, [SHORT])
     reached_ms = 6000 + 2300 / rate
     assert reached_ms <= mapped.first_showing(1, SHORT.end_ms) < reached_ms + 700
-    assert marks.early_results == 0 and mapped.at(reached_ms + 4000).game_ms == SHORT.end_ms
+    assert marks.early == 0 and mapped.at(reached_ms + 4000).game_ms == SHORT.end_ms
 
 
 def played(game, *seconds):
