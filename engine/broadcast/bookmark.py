@@ -6,9 +6,10 @@ import os
 import msgspec
 
 from ...storage import data_folder, write_atomically
+from ..messages import Side
 from .scene import AiredGame
 
-_VERSION = 1
+_VERSION = 2
 _KEEP_SECONDS = 6 * 3600  # the next day's broadcast starts afresh
 
 
@@ -25,14 +26,23 @@ class LiveMark(Mark):
 class PackMark(Mark):
     name: str  # the recording's label
     on_air: bool = True  # or the caster had gone back to live matches
+    places: dict[str, int] = {}  # by label, where its other recordings were left
+
+
+class Rated(msgspec.Struct):
+    """The players whom ``--ratings`` was typed for."""
+
+    ratings: str
+    sides: list[Side]
 
 
 class Marks(msgspec.Struct, kw_only=True):
     version: int = _VERSION
     live: LiveMark | None = None
     pack: PackMark | None = None
-    aired: dict[str, list[AiredGame]] = {}  # by the key of their series
+    rated: Rated | None = None
     grown: list[str] = []  # the ids of the latest matches whose files were seen to grow
+    aired: dict[str, list[AiredGame]] = {}  # format 1 only, by the key of their series
 
 
 class Bookmark:
@@ -46,8 +56,8 @@ class Bookmark:
         try:
             if wall - self._path.stat().st_mtime < _KEEP_SECONDS:
                 marks = msgspec.json.decode(self._path.read_bytes(), type=Marks)
-                if marks.version == _VERSION:
-                    return marks
+                if marks.version <= _VERSION:
+                    return msgspec.structs.replace(marks, version=_VERSION)
         except (OSError, msgspec.DecodeError):
             pass  # without it, a match that is under way is held, which spoils nothing
         return Marks()

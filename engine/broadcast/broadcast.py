@@ -7,24 +7,29 @@ the two is on air. Three things go in, and one comes out:
 - ``obey`` takes the caster's commands.
 - ``tick`` moves the clocks to the given time, and returns the messages for viewers.
 
-It has no sockets, tasks or timers. The server supplies those, and does the slow jobs that a
-broadcast hands it: reading a recording, looking up players, and saving.
+It has no sockets, tasks or timers, and never waits. The server supplies those, and does the slow
+jobs that a broadcast hands it: reading a recording, looking up players, and saving the settings.
 """
 
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from weakref import WeakSet
+from typing import Literal
 
 import msgspec
+from msgspec.structs import asdict, replace
 
+from ...adapters.events import MatchInfo, printable
 from ...adapters.sources import Recording
+from ...adapters.tail import path_text
 from ...errors import InitiativeError, UnsupportedMatch
-from ..messages import Message, Pregame, Status
-from ..players.ratings import parse_ratings, typed_pregame
+from ..messages import MatchCard, Message, Pregame, Status
+from ..players.people import side_of_first
+from ..players.ratings import parse_ratings, turned, typed_pregame
 from . import commands as c
-from .bookmark import Marks
+from . import gate
+from .bookmark import Marks, Rated
 from .clock import MAX_SPEED, Now, PictureTime
 from .driver import Driver
 from .following import Follower
@@ -32,10 +37,11 @@ from .lifecycle import Event, Phase
 from .playlist import Playlist, Read, read_whole
 from .publisher import Publisher
 from .queue import Arrival, LiveQueue
-from .scene import Caption, Choices
-from .series import Scoreboard, turn_pregame
+from .scene import MAX_CAPTION, AiredGames, Caption, Choices, Look, Scene
+from .scoreboard import Origin, Scoreboard
 from .slot import RESULT_SECONDS, Slot
 from .source import NewMatch, Source
+from .store import Store
 
 STARTING = "Starting."
 
@@ -73,12 +79,19 @@ class Launch:
 
 class Broadcast:
     def __init__(
-        self, launch: Launch, choices: Choices, marks: Marks, new_match: NewMatch, now: Now
+        self,
+        launch: Launch,
+        choices: Choices,
+        marks: Marks,
+        new_match: NewMatch,
+        now: Now,
+        store: Store | None = None,
     ) -> None:
+        """With no ``store``, it starts with no series and no names, and keeps none."""
         self.launch = launch
         self.choices = choices
-        self.scoreboard = Scoreboard(choices, marks.aired)
-        self.publisher = Publisher(choices.scene, self.scoreboard)
+        self.scoreboard = Scoreboard(store or Store())
+        self.publisher = Publisher(self._scene(self.scoreboard.told(None)[0]))
         self.driver = Driver(by_hand=launch.at_head or launch.speed == MAX_SPEED)
         self.queue = LiveQueue(at_head=launch.at_head, waits=self._waits)
         self.follower = Follower(new_match, self._offer, marks.grown, keep=launch.learn)
@@ -86,13 +99,16 @@ class Broadcast:
         self.replaying = bool(launch.replay or (marks.pack and marks.pack.on_air))
         self.reveal = False  # the caster has asked to see how the match goes on
         self.idle_reason = STARTING  # what to say while there is no live match
-        self.aired: deque[Source] = deque()  # won matches that can no longer be spoiled
+        self.done: deque[Source] = deque()  # won matches that have aired, or had their turn
+        # How the pre-game chance is found where nothing was typed for the players.
+        self.ratings = "off" if parse_ratings(launch.ratings) == "off" else "auto"
+        self._typed: Pregame | None = None  # by ``--ratings``, if that is for these players
+        self._wall = now.wall
         self._marks = marks
         self._new_match = new_match
         self._spectating_until = now.wall + _SPECTATING_SECONDS if launch.spectating else 0.0
         self._switched_at = -_DOUBLE_CLICK_SECONDS
         self._begun: Slot | None = None  # the match that the scoreboard is set up for
-        self._reported: WeakSet[Source] = WeakSet()  # those that have been put in ``aired``
         if marks.live and not launch.at_head:
             named = bool(launch.place and launch.place.absolute() == Path(marks.live.path))
             self.follower.resume(marks.live, named=named)
@@ -119,9 +135,20 @@ class Broadcast:
 
     @property
     def pregame(self) -> Pregame | None:
-        """What was typed for this series, or else what was found for this match."""
-        series, players = self.scoreboard.series, self.slot and self.slot.source.players
-        return (series and series.pregame) or (players.pregame if players else None)
+        """What was typed for these players, or else what was found for this match."""
+        players = self.slot and self.slot.source.players
+        return self.scoreboard.pregame or self._typed or (players.pregame if players else None)
+
+    def unaired(self, loaded: Playlist | None = None) -> set[str]:
+        """The ids of the matches that nothing on air may draw on.
+
+        ``loaded`` is a playlist that is about to be shown. It must be ``identified``.
+        """
+        playlist, aired = loaded or self.playlist, self.scoreboard.results_aired()
+        pack = playlist.ids_in_order if playlist else []
+        known = {*aired, *pack, *(source.id for source in self.queue.sources if source.id)}
+        to_come = pack[playlist.index :] if playlist and (loaded or self.replaying) else []
+        return {match_id for match_id in known if not aired.get(match_id)}.union(to_come)
 
     @property
     def prompt(self) -> str:
@@ -132,16 +159,14 @@ class Broadcast:
         return _LEFT_BEHIND if not self.replaying and self.queue.left_behind else ""
 
     @property
-    def can_undo(self) -> bool:
-        ended = bool(self.slot and self.slot.phase is Phase.ENDED)
-        return ended or (not self.replaying and self.queue.can_undo)
-
-    @property
-    def award(self) -> int | None:
-        """The side whose win is on air and has not been given its point."""
-        card, result = self.publisher.card, self.publisher.result
-        due = card and not self.scoreboard.is_counted(card.id)
-        return result.winner if result and due else None
+    def undoable(self) -> Literal["end", "next"] | None:
+        if self.slot and self.slot.phase is Phase.ENDED:
+            return "end"
+        if self.replaying:
+            return "next" if self.playlist and self.playlist.cut_short is not None else None
+        if left := self.queue.cut_short:
+            return "end" if left.phase is Phase.ENDED else "next"
+        return None
 
     @property
     def tick_seconds(self) -> float:
@@ -153,6 +178,7 @@ class Broadcast:
     def tick(self, now: Now) -> list[Message]:
         """Bring the clocks up to ``now``, and return what viewers must be told."""
         messages: list[Message] = []
+        self._wall = now.wall
         while True:
             live, slot = self.queue.current, self.slot
             if live and live is not slot:  # behind a replay, it keeps up with its own picture
@@ -161,12 +187,12 @@ class Broadcast:
                 self.driver.steer(slot, live=not self.replaying)
                 slot.advance(now.steady, self.driver.picture)
             messages += self._publish(slot, now)
-            if live and live.ended:
-                self._report(live.source)
-            withheld = bool(self.queue.queued) and self.withheld(live, now)
-            if not self.queue.move_on(now.steady, withheld=withheld):
+            if not (live and self.queue.queued):
                 return messages
-            if live and live is not self.queue.current:
+            told = live is not slot or self.publisher.captions.all_read(now.steady)
+            if not self.queue.move_on(now.steady, withheld=self.withheld(live, now), told=told):
+                return messages
+            if live is not self.queue.current:
                 self._report(live.source)
 
     def see_picture(self, picture: PictureTime | None, *, on: bool) -> None:
@@ -178,8 +204,14 @@ class Broadcast:
 
         Raises InitiativeError, and changes nothing, if it cannot be carried out now.
         """
+        if isinstance(command, c.Head) and self.launch.at_head:
+            command = c.Head(confirm=True)
+        gate.check(command, self._leap(command, now))
         if isinstance(command, c.ClockCommand):
-            self._move_clock(command)
+            self._move_clock(command, now)
+        elif isinstance(command, c.SeriesCommand):
+            self.scoreboard.obey(command)
+            self.choices.scene.show_score |= isinstance(command, c.Point | c.Award | c.Earlier)
         elif isinstance(command, c.Follow):
             self.driver.hand_back(self.slot)
         elif isinstance(command, c.SceneCommand):
@@ -200,7 +232,7 @@ class Broadcast:
                     Event.CUE if waits else Event.PLAY
                 )
             if found:
-                found.slot.clock.speed = launch.speed
+                found.slot.clock.speed = found.slot.launch_speed = launch.speed
             return found
 
         return load if mark or launch.replay else None
@@ -211,7 +243,7 @@ class Broadcast:
         if not (self.replaying and playlist and playlist.has_next):
             return None
         slot = playlist.slot
-        fast = all(not 0 < speed <= _CAST_SPEED for speed in (self.launch.speed, slot.clock.speed))
+        fast = slot.launch_speed == MAX_SPEED or slot.launch_speed > _CAST_SPEED
         if fast and slot.phase is Phase.PLAYING and slot.ended_for(RESULT_SECONDS, now.steady):
             return playlist.next(self._reader(now), Event.PLAY)
         return None
@@ -237,7 +269,7 @@ class Broadcast:
     def _reader(self, now: Now) -> Read:
         def read(recording: Recording) -> Source:
             source = read_whole(recording, self._new_match, now.wall, self.follower.may_be_growing)
-            source.introduce(self.launch.ratings, live=False)
+            source.introduce(self.ratings, now.wall, live=False)
             return source
 
         return read
@@ -246,63 +278,137 @@ class Broadcast:
         return self.choices.wait_for_go or self.driver.drives
 
     def _offer(self, source: Source, arrival: Arrival) -> None:
-        source.introduce(self.launch.ratings, live=bool(arrival.resumed) or not arrival.complete)
+        live = bool(arrival.resumed) or not arrival.complete
+        source.introduce(self.ratings, self._wall, live=live)
         self.queue.offer(source, arrival)
 
     def _report(self, source: Source) -> None:
-        if source.winner is not None and source not in self._reported:
-            self._reported.add(source)
-            self.aired.append(source)
+        if source.winner is not None and not source.aired:
+            self.done.append(source)
 
     def _publish(self, slot: Slot | None, now: Now) -> list[Message]:
         if not slot:
-            reason = STARTING if self.replaying else self.idle_reason
-            return self.publisher.update(None, Status("waiting", reason), now.steady)
-        if self.withheld(slot, now) and not isinstance(slot.source.error, UnsupportedMatch):
-            return self.publisher.update(None, _WITHHELD, now.steady)
-        match, status = slot.source.match, slot.status()
-        if match and not slot.source.blank:
-            if slot is not self._begun and (card := match.card(-1)):
-                self._begun = slot
-                self.scoreboard.begin(card, now.wall)
-            pregame = None if self.choices.scene.position_only else self.pregame
-            if pregame != match.pregame:
-                match.set_pregame(pregame)
+            status = Status("waiting", STARTING if self.replaying else self.idle_reason)
+        elif self.withheld(slot, now) and not isinstance(slot.source.error, UnsupportedMatch):
+            status = _WITHHELD
+        else:
+            status = slot.status()
+            self._follow_match(slot, now)
         if status.state == "stalled" and (prompt := self.prompt):
             status = Status("stalled", prompt)
-        elif status.state == "finished" and slot.phase is not Phase.ENDED:
-            self._report(slot.source)
-        return self.publisher.update(None if status.state in _HIDDEN else slot, status, now.steady)
+        shown = None if status.state in _HIDDEN else slot
+        if not shown and not (slot and slot.held and slot is self._begun):
+            self.scoreboard.leave()
+        match = shown.source.match if shown else None
+        score, games = self.scoreboard.told(match.pregame if match else None)
+        games = games if shown else AiredGames()
+        return self.publisher.update(shown, status, self._scene(score), games, now.steady)
 
-    def _move_clock(self, command: c.ClockCommand) -> None:
-        if not self.slot:
+    def _follow_match(self, slot: Slot, now: Now) -> None:
+        """Bring the series and the pre-game chance up to the match whose turn it is."""
+        source, match, result = slot.source, slot.source.match, slot.result
+        if not (match and match.info and (card := match.card(-1))) or source.blank:
+            return
+        if slot is not self._begun:
+            self._begun = slot
+            self.scoreboard.begin(card, self._origin(source, match.info), now.wall)
+            self._typed = self._typed_at_launch(card, match.info.rating_scale)
+        pregame = None if self.choices.scene.position_only else self.pregame
+        if pregame != match.pregame:
+            match.set_pregame(pregame)
+        if slot.phase is not Phase.REOPENED:  # or the run before has noted it
+            self.scoreboard.note_ending(card, result, match.timeline)
+        self.scoreboard.follow(slot.clock.game_ms, slot.end_ms, result)
+        if result and result.winner is not None:
+            self._report(source)
+            source.aired = True
+
+    def _origin(self, source: Source, info: MatchInfo) -> Origin:
+        if self.replaying and (playlist := self.playlist):
+            pack = path_text(playlist.path) if len(playlist.labels) > 1 else ""
+            return Origin(info.played_at, pack, playlist.ids_in_order)
+        # Games whose first lines are alike share an id, if those give neither an id nor a date.
+        arrival, nameless = self.queue.arrival, not (info.played_at or info.start_ms)
+        seen_before = arrival.resumed or arrival.complete or source.aired or info.simulated
+        return Origin(info.played_at, new=nameless and not seen_before)
+
+    def _typed_at_launch(self, card: MatchCard, rating_scale: float) -> Pregame | None:
+        """``--ratings`` is for the players of the first match, also after a restart."""
+        marks, typed = self._marks, parse_ratings(self.launch.ratings)
+        if isinstance(typed, str):
+            return None
+        if not marks.rated or marks.rated.ratings != str(typed):
+            marks.rated = Rated(str(typed), card.sides)
+        side, pregame = (
+            side_of_first(marks.rated.sides, card.sides),
+            typed_pregame(typed, rating_scale),
+        )
+        return None if side is None else turned(pregame) if side else pregame
+
+    def _scene(self, score: tuple[int, int]) -> Scene:
+        board = self.scoreboard
+        look = asdict(self.choices.scene)
+        return Scene(**look, swapped=board.swapped, names=board.store.names.shown, score=score)
+
+    def _leap(self, command: c.BroadcastCommand, now: Now) -> tuple[Slot, int] | None:
+        """The match and the time that a command would put on air without playing up to there."""
+        slot, playlist = self.open_slot(now), self.playlist
+        if slot and (to_ms := slot.target(command, self.driver.picture)) is not None:
+            return (slot, to_ms) if to_ms > slot.clock.game_ms else None
+        back = None
+        if isinstance(command, c.Live) and self.replaying:
+            back = self.queue.current
+        elif isinstance(command, c.Undo) and slot and slot.phase is Phase.ENDED:
+            back = slot
+        elif isinstance(command, c.Undo) and not self.replaying:
+            back = self.queue.cut_short
+        elif playlist and self._returns_to_pack(command):
+            back = playlist.slot
+        return (back, back.clock.game_ms) if back else None
+
+    def _returns_to_pack(self, command: c.BroadcastCommand) -> bool:
+        """Whether the command brings back the pack that was left for live matches, as it stood."""
+        if self.replaying or not (playlist := self.playlist):
+            return False
+        match command:
+            case c.Open(path=path):
+                return playlist.path == c.typed_path(path).absolute()
+            case c.Pick(index=index):
+                return index == playlist.index
+        return isinstance(command, c.Recordings)
+
+    def _move_clock(self, command: c.ClockCommand, now: Now) -> None:
+        if not (slot := self.slot) or slot.source.blank:
             raise InitiativeError("there is no match yet")
-        self.slot.obey(command)
-        if not isinstance(command, c.End):
-            self.driver.take_over()
+        if isinstance(command, c.End):
+            return slot.obey(command)
+        if self.withheld(slot, now):
+            raise InitiativeError(
+                "this match is withheld; to move its clock, say that you spectate"
+            )
+        slot.obey(command)
+        self.driver.take_over()
 
     def _switch(self, command: c.SourceCommand, now: Now) -> Load | None:
         playlist, read = self.playlist, self._reader(now)
         match command:
+            case _ if self._returns_to_pack(command):
+                self.replaying = True
             case c.Undo():
-                self._undo()
+                return self._undo(read)
             case c.Live():
                 if playlist and playlist.slot.phase is not Phase.CUED:
-                    playlist.slot.apply(Event.PAUSE)
+                    playlist.slot.pause()
                 self.replaying = False
             case c.Next():
                 return self._next(now)
             case c.Open():
                 path = c.typed_path(command.path)
-                if self.replaying or not playlist or playlist.path != path.absolute():
-                    return lambda: Playlist.open(path, read).playable().cued()
-                self.replaying = True
+                return lambda: Playlist.open(path, read).playable().cued()
             case _ if not playlist:
                 raise InitiativeError("no recordings are open")
-            case c.Pick(index=index) if self.replaying or index != playlist.index:
+            case c.Pick(index=index):
                 return lambda: playlist.at(index, read).playable().cued()
-            case _:
-                self.replaying = True
         return None
 
     def _next(self, now: Now) -> Load | None:
@@ -312,66 +418,78 @@ class Broadcast:
         if self.replaying and self.playlist:
             load = self.playlist.next(self._reader(now), Event.CUE)
         else:
-            self._report(self.queue.next())
+            left = self.queue.current
+            self.queue.next()
+            assert left
+            self._report(left.source)
         self._switched_at = now.steady
         return load
 
-    def _undo(self) -> None:
-        if not self.can_undo:
-            raise InitiativeError("no match has just been ended by hand")
-        if self.slot and self.slot.phase is not Phase.ENDED:
-            self.queue.undo()
-        assert self.slot
-        self.slot.apply(Event.UNDO)
+    def _undo(self, read: Read) -> Load | None:
+        slot, playlist = self.slot, self.playlist
+        if not (slot and self.undoable):
+            raise InitiativeError("no match has just been ended by hand, or left in the middle")
+        if slot.phase is not Phase.ENDED:
+            if self.replaying and playlist and (index := playlist.cut_short) is not None:
+                return lambda: playlist.at(index, read).cued()
+            slot = self.queue.undo()
+        if slot.phase is Phase.ENDED:
+            slot.apply(Event.UNDO)
+        else:
+            slot.pause()
         if self.launch.at_head and not self.replaying:
-            self.slot.apply(Event.HEAD)
+            slot.go_to_head(may_leap=True)
+        return None
 
     def _set_scene(self, command: c.SceneCommand, now: Now) -> None:
-        scene, card, result = self.choices.scene, self.publisher.card, self.publisher.result
+        look = self.choices.scene
         match command:
             case c.Show(on=on):
-                scene.visible = not scene.visible if on is None else on
-            case c.Swap(on=on):
-                scene.swapped = not scene.swapped if on is None else on
+                look.visible = not look.visible if on is None else on
             case c.Rename():
-                self.scoreboard.rename(command.name, command.to)
-            case c.Point(side=side):
-                won = card and result and result.winner == side
-                self.scoreboard.add_point(side, command.by, card.id if card and won else None)
-            case c.Award():
-                if not (card and result and result.winner is not None):
-                    raise InitiativeError("no winner is on air")
-                if self.award is not None:
-                    self.scoreboard.add_point(result.winner, 1, card.id)
+                self.scoreboard.rename(command.name, printable(command.to).strip())
             case c.Ratings():
                 self._type_ratings(command, now)
             case c.Say():
-                if not card:
-                    raise InitiativeError("no match is on air")
-                self.publisher.say(Caption(command.text.strip(), command.side))
+                self._say(Caption(printable(command.text).strip(), command.side))
             case c.Curve(on=on):
                 self.publisher.open_curve(on, now.steady)
             case c.Set():
                 self._set(command, now)
-        self.scoreboard.keep()
+
+    def _say(self, caption: Caption) -> None:
+        if not self.publisher.card:
+            raise InitiativeError("no match is on air")
+        if len(caption.text) > MAX_CAPTION:
+            raise InitiativeError(
+                f"a caption has room for {MAX_CAPTION} characters, and this has {len(caption.text)}"
+            )
+        self.publisher.captions.say(caption if caption.text else Caption())
 
     def _type_ratings(self, command: c.Ratings, now: Now) -> None:
         ratings, slot = parse_ratings(command.text), self.open_slot(now)
-        series, players = self.scoreboard.series, slot and slot.source.players
-        if not (series and players):
+        if not (slot and (players := slot.source.players)):
             raise InitiativeError("there is no match yet")
-        if ratings == "auto":
-            series.pregame = None
-            return
-        typed = typed_pregame(0.5 if ratings == "off" else ratings, players.entry.info.rating_scale)
-        series.pregame = turn_pregame(typed) if command.side else typed
+        if ratings in ("auto", "book"):
+            return self.scoreboard.set_pregame(None)
+        chance = 0.5 if isinstance(ratings, str) else ratings
+        typed = typed_pregame(chance, players.entry.info.rating_scale)
+        self.scoreboard.set_pregame(turned(typed) if command.side else typed)
 
     def _set(self, command: c.Set, now: Now) -> None:
-        for field, value in msgspec.structs.asdict(command).items():
-            if value is msgspec.UNSET:
-                continue
-            if field == "spectating":
-                self._spectating_until = now.wall + _SPECTATING_SECONDS if value else 0.0
-            else:
-                homes = (self.choices.scene, self.choices, self)
-                setattr(next(home for home in homes if hasattr(home, field)), field, value)
+        choices, unset = self.choices, msgspec.UNSET
+        if command.best_of is not unset:  # first, since it alone can be refused
+            self.scoreboard.set_best_of(command.best_of)
+            choices.scene.show_score |= command.best_of > 1
+        if command.score is not unset:
+            self.scoreboard.set_score(command.score)
+        if command.spectating is not unset:
+            self._spectating_until = now.wall + _SPECTATING_SECONDS if command.spectating else 0.0
+        if command.reveal is not unset:
+            self.reveal = command.reveal
+        given = {name: value for name, value in asdict(command).items() if value is not unset}
+        look = {name: given[name] for name in Look.__struct_fields__ if name in given}
+        choices.scene = replace(choices.scene, **look)
+        choices.wait_for_go = given.get("wait_for_go", choices.wait_for_go)
+        choices.text_files = given.get("text_files", choices.text_files)
+        choices.ladder = given.get("ladder", choices.ladder)

@@ -1,7 +1,7 @@
 """The on-air clock: the game time that viewers see, which never passes what has been read.
 
-Nothing in this package asks what time it is. Whoever drives it passes a ``Now``, so that a test can
-play an evening's broadcast in a few milliseconds.
+A broadcast never asks what time it is. Whoever drives it passes a ``Now``, so that a test can play
+an evening's show in a few milliseconds, and a video can be rendered faster than it plays.
 """
 
 import re

@@ -15,10 +15,6 @@ SideIndex = Annotated[int, Meta(ge=0, le=1)]
 FilePath = Annotated[str, Meta(max_length=4096, pattern=r"^[^\x00]*$")]
 
 
-class Unconfirmed(InitiativeError):
-    """The command would put a result on air, and may be a slip of the hand."""
-
-
 def typed_path(text: str) -> Path:
     """Windows puts quotation marks around a copied path."""
     if not (text := text.strip().strip('"')):
@@ -26,8 +22,12 @@ def typed_path(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser raises on "~nobody")
 
 
-class Command(msgspec.Struct, tag_field="type", tag=str.lower, forbid_unknown_fields=True):
+class Command(
+    msgspec.Struct, tag_field="type", tag=str.lower, forbid_unknown_fields=True, kw_only=True
+):
     """Base of all commands. The ``type`` is the class's name in lower case."""
+
+    confirm: bool = False  # carry it out even if that puts a result on air
 
 
 class Play(Command):
@@ -46,14 +46,12 @@ class Nudge(Command):
     """Move the clock, backwards if negative."""
 
     seconds: Annotated[float, Meta(ge=-MAX_GAME_MS // 1000, le=MAX_GAME_MS // 1000)]
-    confirm: bool = False  # carry it out even if it leaps to the result
 
 
 class Seek(Command):
     """Set the clock to game milliseconds, or to typed text such as ``"12:30"``."""
 
     to: Annotated[int, Meta(ge=0, le=MAX_GAME_MS)] | Text
-    confirm: bool = False  # carry it out even if the match ends before that time
 
 
 class Speed(Command):
@@ -64,8 +62,6 @@ class Speed(Command):
 
 class Head(Command):
     """Go to live, and stay there until the clock is paused or moved."""
-
-    confirm: bool = True  # a page or a key sends False, to be asked before leaping to a result
 
 
 class Follow(Command):
@@ -81,7 +77,7 @@ class End(Command):
 
 
 class Undo(Command):
-    """Take back ``end``."""
+    """Take back ``end``, or a ``next`` in the middle of a match."""
 
 
 class Open(Command):
@@ -124,14 +120,38 @@ class Rename(Command):
 
 
 class Point(Command):
-    """Add to one side's series score, and show the score."""
+    """Give a side a point by hand, or take one, and show the score."""
 
     side: SideIndex
     by: Annotated[int, Meta(ge=-99, le=99)] = 1
 
 
 class Award(Command):
-    """Give the winner of the result on air their point. A second ``award`` changes nothing."""
+    """Make sure that the result on air counts, and show the score."""
+
+
+class Earlier(Command):
+    """Enter a game from before the one on air, which that side won."""
+
+    side: SideIndex
+
+
+class Winner(Command):
+    """Set the winner of one of the desk's ``games``. With no ``side``, its result decides."""
+
+    index: Annotated[int, Meta(ge=0)]
+    side: SideIndex | None = None
+
+
+class Strike(Command):
+    """Strike out one of the desk's ``games``, or restore it; with no value, change over."""
+
+    index: Annotated[int, Meta(ge=0)]
+    on: bool | None = None
+
+
+class NewSeries(Command):
+    """Forget these players' games, and start again from 0-0."""
 
 
 class Ratings(Command):
@@ -158,6 +178,7 @@ class Set(Command):
     """Change the fields that are given."""
 
     score: tuple[Points, Points] | UnsetType = UNSET
+    best_of: Points | UnsetType = UNSET
     show_score: bool | UnsetType = UNSET
     title: Text | UnsetType = UNSET
     css: Css | UnsetType = UNSET
@@ -178,5 +199,6 @@ class Set(Command):
 
 ClockCommand = Play | Pause | Toggle | Nudge | Seek | Speed | Head | End
 SourceCommand = Next | Undo | Open | Pick | Live | Recordings
-SceneCommand = Show | Swap | Rename | Point | Award | Ratings | Say | Curve | Set
-BroadcastCommand = ClockCommand | Follow | SourceCommand | SceneCommand
+SeriesCommand = Swap | Point | Award | Earlier | Winner | Strike | NewSeries
+SceneCommand = Show | Rename | Ratings | Say | Curve | Set
+BroadcastCommand = ClockCommand | Follow | SourceCommand | SeriesCommand | SceneCommand

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...adapters.sources import Recording, find_recordings
 from ...adapters.tail import Replaced, Tail, path_text
 from ...errors import InitiativeError, UnsupportedMatch
 from .bookmark import PackMark
+from .gate import short_of_ending
 from .lifecycle import Event, Phase
 from .slot import Slot
 from .source import Growing, NewMatch, Source
 
 _TRIES = 10  # how far into a folder to look for a recording that can be played
+_IDS_AT_ONCE = 16  # more than a series has, and read in a fraction of a second
+_HEADER_BYTES = 256 * 1024
 
 Read = Callable[[Recording], Source]
 
@@ -31,6 +34,9 @@ class Playlist:
     labels: list[str]
     index: int
     slot: Slot
+    ids: dict[int, str]  # by index, of the matches that are known so far; empty if unreadable
+    places: dict[str, int] = field(default_factory=dict)  # by label, where each was left
+    cut_short: int | None = None  # the recording that Next has just left in the middle
 
     @classmethod
     def open(cls, path: Path, read: Read, label: str = "") -> "Playlist":
@@ -38,13 +44,16 @@ class Playlist:
         recordings = find_recordings([path.absolute()])
         labels = [path_text(recording.label) for recording in recordings]
         first = labels.index(label) if label in labels else 0
-        tried = []
+        tried, ids = [], {}
         for index in range(first, min(first + _TRIES, len(recordings))):
             slot = Slot(read(recordings[index]))
-            tried.append(cls(path.absolute(), recordings, labels, index, slot))
+            ids[index] = slot.source.id or ""
+            tried.append(cls(path.absolute(), recordings, labels, index, slot, ids))
             if not slot.source.blank:
-                return tried[-1]
-        return tried[0]
+                break
+        found = tried[0] if tried[-1].slot.source.blank else tried[-1]
+        found.identify()
+        return found
 
     @classmethod
     def launch(cls, path: Path, read: Read) -> "Playlist":
@@ -60,7 +69,7 @@ class Playlist:
             found = cls.open(Path(mark.path), read, mark.name)
             if found.labels[found.index] == mark.name:
                 found.slot.reopen(mark.game_ms, ended=mark.ended)
-                return found
+                return replace(found, places=mark.places)
         return None
 
     def mark(self, *, on_air: bool) -> PackMark:
@@ -70,19 +79,25 @@ class Playlist:
             game_ms=self.slot.clock.game_ms,
             ended=self.slot.phase is Phase.ENDED,
             on_air=on_air,
+            places=self.places,
         )
 
     def at(self, index: int, read: Read) -> "Playlist":
+        """Stand at another recording. One that was left at its end starts again."""
         if index >= len(self.recordings):
             raise InitiativeError(f"there are only {len(self.recordings)} recordings")
-        slot = Slot(read(self.recordings[index]), self.slot.clock.speed)
-        return replace(self, index=index, slot=slot)
+        left_ms = 0 if self._played_out else self.slot.clock.game_ms
+        places = self.places | {self.labels[self.index]: left_ms}
+        slot = Slot(read(self.recordings[index]), self.slot.launch_speed)
+        self.ids[index] = slot.source.id or ""
+        return replace(self, index=index, slot=slot, places=places, cut_short=None)
 
     def next(self, read: Read, cue: Event) -> Callable[[], "Playlist"]:
         """The job that reads the next recording. One that is bad takes its turn like any other."""
         if not self.has_next:
             raise InitiativeError("there is no further recording")
-        return lambda: self.at(self.index + 1, read).cued(cue)
+        cut_short = None if self._played_out else self.index
+        return lambda: replace(self.at(self.index + 1, read).cued(cue), cut_short=cut_short)
 
     def playable(self) -> "Playlist":
         """Itself, or an error that says why its recording has nothing to show."""
@@ -91,8 +106,30 @@ class Playlist:
         return self
 
     def cued(self, event: Event = Event.CUE) -> "Playlist":
-        self.slot.apply(event)
+        place_ms = self.places.get(self.labels[self.index], 0)
+        if place_ms and event is Event.CUE:
+            self.slot.reopen(short_of_ending(self.slot.source, place_ms))
+        else:
+            self.slot.apply(event)
         return self
+
+    def identify(self) -> None:
+        """Find out which matches some more of the recordings hold. It is a slow job."""
+        unknown = [index for index in range(len(self.recordings)) if index not in self.ids]
+        for index in unknown[:_IDS_AT_ONCE]:
+            self.ids[index] = _id_of(self.recordings[index])
+
+    @property
+    def identified(self) -> bool:
+        return len(self.ids) == len(self.recordings)
+
+    @property
+    def ids_in_order(self) -> list[str]:
+        return [self.ids.get(index, "") for index in range(len(self.recordings))]
+
+    @property
+    def _played_out(self) -> bool:
+        return self.slot.ended and self.slot.phase is not Phase.ENDED
 
     @property
     def has_next(self) -> bool:
@@ -110,11 +147,26 @@ class Playlist:
                 source.tail = None
 
 
+def _id_of(recording: Recording) -> str:
+    from ..match.transcript import Transcript
+
+    transcript = Transcript(tag=recording.tag)
+    with suppress(InitiativeError, OSError):
+        content = recording.read()
+        for at in range(0, len(content), _HEADER_BYTES):
+            if not transcript.info:
+                transcript.feed(content[at : at + _HEADER_BYTES])
+        if not transcript.info:
+            transcript.finish()
+    return transcript.info.id if transcript.info else ""
+
+
 def read_whole(recording: Recording, new_match: NewMatch, wall: float, growing: Growing) -> Source:
+    """A slow job. For fair play, it may watch the file for up to 5 s of real time."""
     from ..match.fair_play import recorder_is_playing
     from ..recordings.one import grows
 
-    source = Source(new_match)
+    source = Source(new_match, tag=recording.tag)
     with source.keeping_errors():
         content, source.changed_at = recording.read(), recording.changed_at
         source.feed(content)

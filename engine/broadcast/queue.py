@@ -37,7 +37,7 @@ class LiveQueue:
         self._line: deque[_Entry] = deque()
         self._dismissed: WeakSet[Source] = WeakSet()  # never to be queued again
         self._shadows: WeakSet[Source] = WeakSet()  # second files of a match in the line
-        self._ended: _Entry | None = None  # the match before this one, if it was ended by hand
+        self._cut_short: _Entry | None = None  # the match before this one, by End or by Next
 
     @property
     def current(self) -> Slot | None:
@@ -60,8 +60,14 @@ class LiveQueue:
         return source.winner is None and (source.over or source.stalled or source.gone)
 
     @property
-    def can_undo(self) -> bool:
-        return self._ended is not None
+    def arrival(self) -> Arrival:
+        """That of the current match."""
+        return self._line[0].arrival
+
+    @property
+    def cut_short(self) -> Slot | None:
+        """The match that ``undo`` would bring back."""
+        return self._cut_short.slot if self._cut_short else None
 
     def mark(self) -> LiveMark | None:
         """Where the current match stands, if it comes from a file."""
@@ -92,15 +98,21 @@ class LiveQueue:
             if not self.queued:
                 self._cue()
 
-    def move_on(self, now: float, *, withheld: bool) -> bool:
-        """Give way to a newer match if the current one is done. Says whether anything changed."""
+    def move_on(self, now: float, *, withheld: bool, told: bool) -> bool:
+        """Give way to a newer match if the current one is done. Says whether anything changed.
+
+        ``told`` says that viewers have had time to read its last captions.
+        """
         if not self.queued:
             return False
         slot = self._line[0].slot
         source = slot.source
         # Nobody is watching a picture that matches this clock, so nothing is cut short.
         unwatched = withheld or slot.held or (self._at_head and slot.phase is Phase.AT_HEAD)
-        if slot.ended_for(0 if self._at_head or source.blank else RESULT_SECONDS, now):
+        at_once = self._at_head or source.blank
+        if slot.ended and not at_once and not (told and slot.ended_for(RESULT_SECONDS, now)):
+            return False
+        if slot.ended:
             self.next()
         elif source.gone and not source.over and not withheld:
             source.finish()
@@ -114,31 +126,34 @@ class LiveQueue:
             return False
         return True
 
-    def next(self) -> Source:
-        """Leave the current match for good, and return it."""
+    def next(self) -> None:
+        """Leave the current match for good."""
         if not self.queued:
             raise InitiativeError("no newer match is waiting")
-        self._dismissed.add(left := self._line[0].slot.source)
+        left = self._line[0]
+        self._dismissed.add(left.slot.source)
         self._step()
-        return left
+        if left.slot.phase is Phase.ENDED or not left.slot.ended:
+            self._cut_short = left
 
-    def undo(self) -> None:
-        """Bring back the match that was ended by hand, though the next has taken over."""
-        entry, self._ended = self._ended, None
+    def undo(self) -> Slot:
+        """Bring back the match that was cut short, though the next has taken over."""
+        entry, self._cut_short = self._cut_short, None
         assert entry
         self._line[0].slot.apply(Event.REQUEUE)
         self._line.appendleft(entry)
         self._dismissed.discard(entry.slot.source)
+        return entry.slot
 
     def _step(self) -> None:
-        left = self._line.popleft()
-        self._ended = left if left.slot.phase is Phase.ENDED else None
+        self._line.popleft()
+        self._cut_short = None
         self._cue()
 
     def _cue(self) -> None:
         slot, arrival = self._line[0]
         if self._at_head:
-            slot.apply(Event.HEAD)
+            slot.go_to_head(may_leap=True)
         elif mark := arrival.resumed:
             slot.reopen(mark.game_ms, ended=mark.ended)
         else:

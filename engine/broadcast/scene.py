@@ -5,13 +5,15 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, field
 
-from ..messages import Message, Pregame, Side
+from ..messages import Message
 
 MAX_TEXT = 200
+MAX_CAPTION = 160  # characters; every layout has room for this many
+MAX_POINTS = 99
 
 Text = Annotated[str, Meta(max_length=MAX_TEXT)]
 Css = Annotated[str, Meta(max_length=20_000)]
-Points = Annotated[int, Meta(ge=0, le=99)]
+Points = Annotated[int, Meta(ge=0, le=MAX_POINTS)]
 Layout = Literal["auto", "strip", "curve", "bar", "panel", "series", "preview"]
 Position = Literal[
     "top", "top-left", "top-right", "left", "centre", "right",
@@ -22,14 +24,10 @@ Scale = Annotated[float, Meta(ge=0.4, le=3)]
 Offset = Annotated[float, Meta(ge=-1920, le=1920)]
 
 
-class Scene(Message, tag="scene"):
-    """How the caster wants the overlay. It is saved, and shared by all pages."""
+class Look(msgspec.Struct):
+    """What the caster has chosen for the overlay, whoever plays."""
 
     visible: bool = True
-    swapped: bool = False  # side 1 is drawn on the left
-    # From a player's name, or a team's joined by ", ", to the name to show.
-    names: dict[str, str] = field(default_factory=dict)
-    score: tuple[Points, Points] = (0, 0)  # of the series on air, by side
     show_score: bool = False
     title: Text = ""  # such as "Grand final, best of 7"
     css: Css = ""
@@ -42,6 +40,15 @@ class Scene(Message, tag="scene"):
     y: Offset = 0.0
     captions: bool = True  # swings and major moments are captioned by themselves
     position_only: bool = False  # the pre-game chance is left out of all that viewers get
+
+
+class Scene(Look, Message, tag="scene", tag_field="type"):
+    """How the caster wants the overlay. It is shared by all pages."""
+
+    swapped: bool = False  # side 1 is drawn on the left
+    # From a player's name, or a team's joined by ", ", to the name to show.
+    names: dict[str, str] = field(default_factory=dict)
+    score: tuple[int, int] = (0, 0)  # of the series up to the on-air time, by side
 
 
 class Clock(Message, tag="clock"):
@@ -60,8 +67,9 @@ class Caption(Message, tag="caption"):
     text: str = ""
     side: int | None = None  # whom it is about
     kind: Literal["said", "moment", "swing", "result"] = "said"  # "said" is the caster's own
-    since_ms: int | None = None  # when a swing began
+    since_ms: int = 0  # when a swing began
     size: float = 0.0  # the win probability that the side gained in a swing
+    detail: str = ""  # a swing's ``text`` without the words on its size and start
 
 
 class Spotlight(Message, tag="spotlight"):
@@ -71,7 +79,7 @@ class Spotlight(Message, tag="spotlight"):
 
 
 class AiredGame(msgspec.Struct):
-    """A game whose result has been on air. All that is by side follows the series' sides."""
+    """A game whose end has been on air."""
 
     id: str
     map: str
@@ -85,7 +93,7 @@ class AiredGame(msgspec.Struct):
 
 
 class AiredGames(Message, tag="series"):
-    """The games of this series that have aired, oldest first. Its sides are those of ``match``."""
+    """The series up to the on-air time, oldest game first. Its sides are those of ``match``."""
 
     games: list[AiredGame] = field(default_factory=list)
     best_of: int = 0  # 0 if the caster has not said
@@ -95,24 +103,10 @@ class AiredGames(Message, tag="series"):
     chance_if: tuple[float, float] | None = None
 
 
-class Series(msgspec.Struct):
-    """The same people, game after game. All that is by side follows their latest game."""
-
-    sides: list[Side]
-    score: tuple[Points, Points] = (0, 0)
-    swapped: bool = False
-    counted: list[str] = []  # the ids of the games whose point has been given
-    pregame: Pregame | None = None  # as the caster typed it
-    aired_at: float = 0.0  # Unix time
-
-
 class Choices(msgspec.Struct):
-    """All that the caster sets and a restart keeps."""
+    """The caster's settings, which a restart keeps."""
 
-    scene: Scene = field(default_factory=Scene)
-    series: dict[str, Series] = {}
-    current: str = ""  # the key of the series that was last on air
-    renamed: dict[str, str] = {}  # from profile ids to their key in the scene's names
+    scene: Look = field(default_factory=Look)
     wait_for_go: bool = False
     text_files: bool = False
     ladder: bool = False

@@ -1,183 +1,128 @@
-"""Series: the score, the names and the aired games that belong to the same people.
+"""A series on air: the list of its games, and the ways in which that list changes.
 
-The scene holds what is on screen, by the sides of the match on air. When another match comes on,
-``begin`` puts that away with the old series and brings out that of the new players, turned round if
-they have changed sides.
+No score is kept. It is counted from the games before the point at which the cast stands, so a game
+that the caster has looked at ahead of its turn gives nothing away.
 """
 
-import hashlib
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar
+import secrets
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from msgspec.structs import replace
+import msgspec
+from msgspec import field
 
-from ...adapters.events import Player
-from ..messages import MatchCard, PlayerCard, Pregame, Result, Side
-from ..players.people import bare_name, side_of_first
-from ..text import names_of
-from .scene import MAX_TEXT, AiredGame, Choices, Series
-
-if TYPE_CHECKING:
-    from ..match.timeline import Timeline
-
-_MAX_NAMES, _MAX_SERIES, _MAX_GAMES = 500, 200, 15
-_REMATCH_SECONDS = 3 * 24 * 3600  # the same people start a new series after this long
-_CURVE_POINTS = 120
-
-Value = TypeVar("Value")
+from ..messages import Pregame, Side
+from ..players.series import Game, score, wins_needed
+from .scene import AiredGame
 
 
-def series_key(sides: Sequence[Side]) -> str:
-    people = sorted(_identity(side.players) for side in sides)
-    return hashlib.sha256(repr(people).encode()).hexdigest()[:12]
+class Given(NamedTuple):
+    """Where the cast stood when the caster gave a point."""
+
+    game_id: str
+    game_ms: int
 
 
-def side_name(side: Side, names: dict[str, str]) -> str:
-    """What a side is called on air: by its team's name if it has one, or else by its players'."""
-    own = names.get(_name_key(side.players))
-    return own or ", ".join(names.get(player.name, player.name) for player in side.players)
+class CastGame(Game, kw_only=True):
+    """``recorded`` is set once its result has aired. One that was entered by hand has no ``id``."""
+
+    map: str = ""
+    played_at: int | None = None
+    given: Given | None = None  # of ``stated``
+    ending: AiredGame | None = None  # what a break shows of it
 
 
-def sentence_names(sides: Sequence[Side], names: dict[str, str]) -> dict[str, str]:
-    """The names for a sentence's ``template``."""
-    players = [
-        Player(number=player.number, side=at, name=names.get(player.name, player.name))
-        for at, side in enumerate(sides)
-        for player in side.players
-    ]
-    teams = {f"s{at}": names.get(_name_key(side.players)) for at, side in enumerate(sides)}
-    return names_of(players) | {key: name for key, name in teams.items() if name}
+class Series(msgspec.Struct, kw_only=True):
+    """The same people, game after game. All that is by side follows ``sides``."""
 
+    key: str = field(default_factory=lambda: secrets.token_hex(6))
+    sides: list[Side] = []  # of its first game; empty until that comes
+    games: list[CastGame] = []
+    best_of: int = 0
+    swapped: bool = False
+    pregame: Pregame | None = None  # as the caster typed it
+    pack: str = ""  # the folder or zip of several recordings that it was cast from
+    aired_at: float = 0.0  # Unix time
+    # Where the cast last stood, for a restart: at this game, and whether its point counted.
+    stood: tuple[str, bool] = ("", False)
 
-class Scoreboard:
-    """Keeps ``choices.scene`` and ``choices.series`` in step."""
+    def index(self, game_id: str) -> int:
+        """Where that game is, or the end of the list."""
+        ids = [game.id for game in self.games]
+        return ids.index(game_id) if game_id and game_id in ids else len(ids)
 
-    def __init__(self, choices: Choices, aired: dict[str, list[AiredGame]]) -> None:
-        self._choices = choices
-        self.aired = aired
+    def game(self, game_id: str) -> CastGame | None:
+        return next((game for game in self.games if game_id and game.id == game_id), None)
 
     @property
-    def series(self) -> Series | None:
-        """The one that is on air or, between matches, was last."""
-        return self._choices.series.get(self._choices.current)
+    def decided(self) -> bool:
+        return bool(self.best_of) and not all(wins_needed(score(self.games), self.best_of))
 
-    def begin(self, card: MatchCard, wall: float) -> None:
-        """A match is going on air."""
-        choices, scene = self._choices, self._choices.scene
-        key, turned = self._find(card.sides, wall)
-        if not key:
-            key = series_key(card.sides)
-            # A score that was typed before the very first match is meant for that match.
-            score = (0, 0) if self.series else scene.score
-            choices.series[key] = Series(card.sides, score, scene.swapped)
-            self.aired.pop(key, None)
-        series = choices.series[key]
-        if turned:
-            series.score, series.swapped = _turn(series.score), not series.swapped
-            series.pregame = turn_pregame(series.pregame)
-            self.aired[key] = [_turn_game(game) for game in self.aired.get(key, [])]
-        series.sides, series.aired_at, choices.current = card.sides, wall, key
-        scene.score, scene.swapped = series.score, series.swapped
-        for old in sorted(choices.series, key=lambda k: -choices.series[k].aired_at)[_MAX_SERIES:]:
-            del choices.series[old]
-            self.aired.pop(old, None)
-        self._carry_names()
+    def place(self, game: CastGame, pack: Sequence[str]) -> None:
+        """Give a game its place: by the ids in ``pack``, or else by the start times."""
 
-    def keep(self) -> None:
-        """The caster has changed the scene."""
-        if series := self.series:
-            series.score, series.swapped = self._choices.scene.score, self._choices.scene.swapped
+        def comes_later(other: CastGame) -> bool:
+            if other.id and other.id in pack and game.id in pack:
+                return pack.index(other.id) > pack.index(game.id)
+            return bool(game.played_at and other.played_at and other.played_at > game.played_at)
 
-    def rename(self, name: str, to: str) -> None:
-        scene = self._choices.scene
-        others = [pair for pair in scene.names.items() if pair[0] != name]
-        scene.names = dict([*others, (name, to)][-_MAX_NAMES:] if to.strip() else others)
-        self._remember_names()
+        games = self.games
+        if not self.game(game.id):
+            at = next((at for at, other in enumerate(games) if comes_later(other)), len(games))
+            while 0 < at < len(games) and not games[at - 1].id:
+                at -= 1  # games that were entered by hand stay next to the one that they came with
+            games.insert(at, game)
+        # The pack's order also holds for games that were first opened one by one.
+        places = [at for at, one in enumerate(games) if one.id and one.id in pack]
+        in_order = sorted((games[at] for at in places), key=lambda one: pack.index(one.id))
+        for at, one in zip(places, in_order, strict=True):
+            games[at] = one
 
-    def add_point(self, side: int, by: int, won_id: str | None) -> None:
-        """``won_id`` is the game on air, if this side has just won it."""
-        scene, score = self._choices.scene, list(self._choices.scene.score)
-        score[side] = min(max(score[side] + by, 0), 99)
-        scene.score, scene.show_score = (score[0], score[1]), True
-        if won_id and (series := self.series):
-            others = [game for game in series.counted if game != won_id]
-            series.counted = [*others, won_id][-99:] if by > 0 else others
+    def record(self, game: CastGame, winner: int) -> None:
+        """A result has aired for the first time. It replaces the point that stood in for it."""
+        if game.stated is None:
+            for later in self.games[self.index(game.id) + 1 :]:
+                if later.id:
+                    break
+                if later.winner == winner:
+                    self._unstate(later)
+                    break
+        game.recorded, game.stated, game.given = winner, None, None
 
-    def is_counted(self, game_id: str) -> bool:
-        return bool(self.series and game_id in self.series.counted)
+    def add_earlier(self, game_id: str, winner: int, given: Given | None = None) -> None:
+        """A point from before that game: for one that has no winner, or else for a new one."""
+        at = self.index(game_id)
+        open_games = [game for game in self.games[:at] if game.winner is None and not game.struck]
+        if open_games:
+            open_games[-1].stated, open_games[-1].given = winner, given
+        else:
+            self.games.insert(at, CastGame(stated=winner, given=given))
 
-    def add_game(self, card: MatchCard, result: Result, timeline: "Timeline") -> None:
-        """A result has gone on air."""
-        count = timeline.count_until(result.game_ms)
-        picks = timeline.thinned(result.game_ms // _CURVE_POINTS + 1, count)
-        first, second = (", ".join(p.faction for p in side.players) for side in card.sides)
-        game = AiredGame(
-            card.id, card.map, (first, second), result.winner, result.game_ms,
-            timeline.game_ms[picks].tolist(), timeline.win[picks].round(3).tolist(),
-            card.clock_scale,
-        )  # fmt: skip
-        games = {one.id: one for one in self.aired.get(self._choices.current, [])} | {card.id: game}
-        self.aired[self._choices.current] = list(games.values())[-_MAX_GAMES:]
+    def take_point(self, counted: Sequence[CastGame], side: int) -> None:
+        """Take back the side's latest point: one given by hand, or else that of a result."""
+        won = [game for game in counted if game.winner == side and not game.struck]
+        by_hand = [game for game in won if game.recorded is None]
+        if by_hand:
+            self._unstate(by_hand[-1])
+        elif won:
+            won[-1].struck = True
 
-    def games(self, game_id: str, *, finished: bool) -> list[AiredGame]:
-        """The games before the one on air, and that one too if its result is on air."""
-        games = self.aired.get(self._choices.current, [])
-        at = next((at for at, game in enumerate(games) if game.id == game_id), len(games))
-        return games[: at + finished]
+    def given_since(self, game_id: str, since_ms: int) -> list[CastGame]:
+        """The other games whose point was given during that one, from that time on."""
+        return [
+            game
+            for game in self.games
+            if game.given
+            and game.id != game_id == game.given.game_id
+            and game.given.game_ms >= since_ms
+        ]
 
-    def _find(self, sides: Sequence[Side], wall: float) -> tuple[str, bool]:
-        """The key of these people's series, if they have one, and whether they changed sides."""
-        for key, series in self._choices.series.items():
-            side = side_of_first(series.sides, sides)
-            if side is not None and wall - series.aired_at < _REMATCH_SECONDS:
-                return key, side == 1
-        return "", False
+    def move_point(self, source: CastGame, target: CastGame) -> None:
+        if target.recorded is None:
+            target.stated, target.given = source.stated, source.given
+        self._unstate(source)
 
-    def _carry_names(self) -> None:
-        """A name that the caster gave follows a new clan tag, and a team's change of slots."""
-        names, renamed = self._choices.scene.names, self._choices.renamed
-        for players in self._nameables():
-            key, known = _name_key(players), renamed.get(_identity(players))
-            if not known and len(players) > 1:
-                members = sorted(key.split(", "))
-                known = next((old for old in names if sorted(old.split(", ")) == members), None)
-            if known in names and known != key:
-                names[key] = names.pop(known)
-        self._remember_names()
-
-    def _remember_names(self) -> None:
-        choices = self._choices
-        known = choices.renamed | {_identity(one): _name_key(one) for one in self._nameables()}
-        choices.renamed = {who: key for who, key in known.items() if key in choices.scene.names}
-
-    def _nameables(self) -> Iterator[list[PlayerCard]]:
-        for side in self.series.sides if self.series else ():
-            yield from ([player] for player in side.players)
-            if len(side.players) > 1:
-                yield side.players
-
-
-def turn_pregame(pregame: Pregame | None) -> Pregame | None:
-    """The same chance with the sides changed over."""
-    if not pregame:
-        return None
-    ratings = pregame.ratings and _turn(pregame.ratings)
-    return replace(pregame, win=_turn(pregame.win), ratings=ratings)
-
-
-def _turn_game(game: AiredGame) -> AiredGame:
-    winner = None if game.winner is None else 1 - game.winner
-    win = [round(1 - chance, 3) for chance in game.win]
-    return replace(game, factions=_turn(game.factions), winner=winner, win=win)
-
-
-def _turn(pair: tuple[Value, Value]) -> tuple[Value, Value]:
-    return pair[1], pair[0]
-
-
-def _name_key(players: Sequence[PlayerCard]) -> str:
-    return ", ".join(player.name for player in players)[:MAX_TEXT]
-
-
-def _identity(players: Sequence[PlayerCard]) -> str:
-    return "+".join(sorted(player.profile or bare_name(player.name) for player in players))
+    def _unstate(self, game: CastGame) -> None:
+        game.stated = game.given = None
+        if not game.id:
+            self.games = [other for other in self.games if other is not game]

@@ -4,13 +4,13 @@ from ...adapters.tail import path_text
 from ...errors import InitiativeError, UnsupportedMatch
 from ..messages import Result, Status
 from . import commands as c
+from . import gate
 from .clock import OnAirClock, PictureTime, parse_clock
 from .lifecycle import TRANSITIONS, Event, Phase
 from .source import Source
 
 RESULT_SECONDS = 3.0  # how long a result stays before the next match takes over by itself
 
-_HARMLESS_MS = 15_000  # a result that comes this much too early was about to air anyway
 _OVERRUN_MS = 30_000  # the game's clock can run on for a little after its recording ends
 _REASONS = {
     Phase.HELD: "This match began before Initiative was watching. Go to live, or type a time.",
@@ -30,6 +30,8 @@ class Slot:
         self.source = source
         self.clock = OnAirClock(speed)
         self.phase = Phase.QUEUED
+        self.launch_speed = speed  # the command line's, until the caster chooses another
+        self._may_leap = False  # at the head, it may go straight to a result
         self._ended_at: float | None = None  # when the clock reached the end
         self._in_picture = False
 
@@ -47,42 +49,66 @@ class Slot:
         if ended:
             self.apply(Event.END)
 
+    def pause(self) -> None:
+        if self.phase is Phase.PLAYING:
+            self._stop_racing()
+        self.apply(Event.PAUSE)
+
+    def go_to_head(self, *, may_leap: bool) -> None:
+        self.apply(Event.HEAD)
+        self.clock.seek(self.clock.game_ms)
+        self._may_leap = may_leap
+
+    def target(self, command: c.BroadcastCommand, picture: PictureTime | None) -> int | None:
+        """The time to which a command would move the clock at a stroke, if it does."""
+        match command:
+            case c.Nudge():
+                to_ms = self.clock.game_ms + round(command.seconds * 1000 / self.scale)
+            case c.Seek(to=str(typed)):
+                to_ms = round(parse_clock(typed) / self.scale)
+            case c.Seek(to=int(to_ms)):
+                pass
+            case c.Head():
+                to_ms = self.source.head_ms
+            case c.Follow() if picture:
+                to_ms = round(picture.shown_ms / self.scale)
+            case _:
+                return None
+        return min(to_ms, self.source.head_ms)
+
     def obey(self, command: c.ClockCommand) -> None:
-        if self.source.blank:
-            raise InitiativeError("there is no match yet")
-        clock = self.clock
+        """The command must have passed the gate."""
         match command:
             case c.Play():
                 self.apply(Event.PLAY)
-            case c.Pause():
-                self.apply(Event.PAUSE)
-            case c.Toggle():
-                self.apply(Event.PLAY if self.paused else Event.PAUSE)
-            case c.Nudge():
-                to_ms = clock.game_ms + round(command.seconds * 1000 / self.scale)
-                self._jump(Event.NUDGE, to_ms, command.confirm)
-            case c.Seek(to=str(typed)):
-                self._jump(Event.SEEK, round(parse_clock(typed) / self.scale), command.confirm)
-            case c.Seek(to=int(to_ms)):
-                self._jump(Event.SEEK, to_ms, command.confirm)
+            case c.Toggle() if self.paused:
+                self.apply(Event.PLAY)
+            case c.Pause() | c.Toggle():
+                self.pause()
+            case c.Nudge() | c.Seek():
+                to_ms = self.target(command, None) or 0
+                self._leave_driver(Event.SEEK if isinstance(command, c.Seek) else Event.NUDGE)
+                if to_ms < self.clock.game_ms:
+                    self._stop_racing()
+                self.clock.seek(to_ms)
             case c.Speed():
-                clock.speed = command.times
+                self.clock.speed, self.launch_speed = command.times, 1.0
                 if self.phase in (Phase.AT_HEAD, Phase.FOLLOWING):
                     self._leave_driver(Event.NUDGE)
             case c.Head():
-                if not command.confirm and self._leaps_to_the_end():
-                    raise c.Unconfirmed("this recording is complete, so that would air its end")
-                self.apply(Event.HEAD)
-                clock.seek(clock.game_ms)
+                self.go_to_head(may_leap=command.confirm)
             case c.End():
                 if self.result and self.phase is not Phase.ENDED:
                     raise InitiativeError("this match has already ended")
                 self.apply(Event.END)
+                self._stop_racing()
 
     def advance(self, now: float, picture: PictureTime | None = None) -> None:
         source, clock = self.source, self.clock
         if source.match and (info := source.match.info):
             span = (info.start_ms, source.head_ms)
+            if self.phase is Phase.AT_HEAD and not self._may_leap:
+                self._play_into_ending()
             if self.phase is Phase.PLAYING:
                 clock.run(now, *span, info.clock_rate)
             elif self.phase is Phase.AT_HEAD:
@@ -125,6 +151,13 @@ class Slot:
         return self._ended_at is not None and now - self._ended_at >= seconds
 
     @property
+    def end_ms(self) -> int | None:
+        """When the match ends, once that is known. It is not for viewers."""
+        if self.phase is Phase.ENDED:
+            return self.clock.game_ms
+        return self.source.head_ms if self.source.over else None
+
+    @property
     def result(self) -> Result | None:
         """The result, once it is on air."""
         if self.phase is Phase.ENDED:
@@ -150,19 +183,21 @@ class Slot:
             return Status("stalled", _STALLED)
         return Status("playing")
 
-    def _jump(self, event: Event, to_ms: int, confirmed: bool) -> None:
-        # Whoever gives the very time of the end knows it, and has not slipped.
-        if to_ms > self.source.head_ms + 1000 and not confirmed and self._leaps_to_the_end():
-            raise c.Unconfirmed("the recording stops before that time, so that would air its end")
-        self._leave_driver(event)
-        self.clock.seek(to_ms)
+    def _stop_racing(self) -> None:
+        """A confirmed speed holds for one run, or a later Play would air the result unasked."""
+        if gate.races(self.clock.speed):
+            self.clock.speed = self.launch_speed
+
+    def _play_into_ending(self) -> None:
+        """A file may gain all the rest of its match at once."""
+        ending_ms = gate.short_of_ending(self.source, self.source.head_ms)
+        if self.source.over and self.clock.game_ms < ending_ms:
+            self.apply(Event.SEEK)
+            self.clock.seek(ending_ms)
 
     def _leave_driver(self, event: Event) -> None:
         """A clock that stood still with the picture goes on standing."""
         self.apply(Event.PAUSE if self.phase is Phase.FOLLOWING and self.paused else event)
-
-    def _leaps_to_the_end(self) -> bool:
-        return self.source.over and self.source.head_ms - self.clock.game_ms > _HARMLESS_MS
 
     def _follow(self, now: float, first_ms: int, picture: PictureTime | None) -> None:
         last_ms, scale = self.source.head_ms, self.scale

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec.structs import replace
 
@@ -15,12 +15,16 @@ from ..messages import Pregame
 if TYPE_CHECKING:
     from ..match.match import Match
     from ..players.entry import Entry
+    from ..players.preview import Preview
 
 STALL_SECONDS = 10.0  # the game writes every few seconds
 ABANDONED_SECONDS = 600.0  # longer than a pause in a match
 
-NewMatch = Callable[[], "Match"]
 Growing = Callable[[str], bool]  # whether any file of the match with that id may be growing
+
+
+class NewMatch(Protocol):
+    def __call__(self, *, tag: str = "") -> "Match": ...
 
 
 @dataclass
@@ -30,16 +34,18 @@ class Players:
     entry: "Entry"  # the match as it was first seen, so that its own end changes nothing
     pregame: Pregame | None
     note: str = ""  # why the pre-game chance is not from a better source
+    preview: "Preview | None" = None
     asked_ladder: bool | None = None  # None until the book has been asked
 
 
 class Source:
     """Feeding it never raises: whatever goes wrong is kept in ``error``.
 
-    ``match`` is None until the first bytes come. Only its reader writes to a source.
+    ``match`` is None until the first bytes come. Only its reader feeds it: the follower, or the
+    playlist. The queue may ``finish`` it, and the broadcast notes ``players`` and ``aired``.
     """
 
-    def __init__(self, new_match: NewMatch, tail: Tail | None = None) -> None:
+    def __init__(self, new_match: NewMatch, tail: Tail | None = None, tag: str = "") -> None:
         self.match: Match | None = None
         self.error: InitiativeError | None = None  # why no more will be read
         self.tail = tail  # None for a pipe, or a recording that cannot grow
@@ -50,11 +56,13 @@ class Source:
         self.lost = False  # its file now holds something else
         self.recorded = bytearray()  # its bytes, kept only to learn from
         self.players: Players | None = None
+        self.aired = False  # its winner has been on air
         self._new_match = new_match
+        self._tag = tag
 
     def feed(self, chunk: bytes) -> None:
         with self.keeping_errors():
-            self.match = self.match or self._new_match()
+            self.match = self.match or self._new_match(tag=self._tag)
             self.match.feed(chunk)
 
     def finish(self) -> None:
@@ -63,16 +71,19 @@ class Source:
             with self.keeping_errors():
                 self.match.finish()
 
-    def introduce(self, ratings: str, *, live: bool) -> None:
+    def introduce(self, ratings: str, wall: float, *, live: bool) -> None:
         """Take the pre-game chance that needs no look-up, once the header has been read.
 
         A match that went on air ``live`` never uses the ratings at its end, even after a restart.
         """
         if self.match and not self.players and not self.blank:
-            from ..players.pregame import entry_of, known_pregame
+            from ..players.entry import entry_of
+            from ..players.pregame import known_pregame
 
-            entry = entry_of(self.match, live=live)
-            entry = replace(entry, ratings={}) if live else entry
+            entry = entry_of(self.match)
+            if live:
+                dated = replace(entry.info, played_at=entry.info.played_at or int(wall))
+                entry = replace(entry, info=dated, ratings={})
             self.players = Players(entry, known_pregame(entry, ratings))
 
     def withheld(self, wall: float, growing: Growing) -> bool:

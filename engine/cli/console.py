@@ -23,21 +23,24 @@ from ..text import clock
 from .keyboard import keyboard
 from .terminal import printable
 
-_KEYS: dict[str, c.BroadcastCommand] = {
+KEYS: dict[str, c.BroadcastCommand] = {
     " ": c.Toggle(),
-    "l": c.Head(confirm=False),
+    "l": c.Head(),
     "-": c.Nudge(-5),
     "+": c.Nudge(5),
     "=": c.Nudge(5),
     "n": c.Next(),
     "h": c.Show(),
     "f": c.Follow(),
+    "c": c.Curve(),
+    "u": c.Undo(),
 }
 _HELP = (
-    "space play/pause   l go to live   t type a time   - + nudge 5 s   n next match",
-    "h hide/show   s I am spectating   f follow the picture   o open the desk   q quit",
+    "space play/pause   l go to live   t type a time   - + nudge 5 s   n next match   u undo",
+    "h hide/show   c curve   s I am spectating   f follow the picture   o open the desk   q quit",
 )
 _KEY_SECONDS, _LOG_SECONDS = 0.1, 0.25
+_REPEAT_SECONDS = 1.0  # a key that comes again this soon may be held down
 _BACKLOG_LINES = 1000
 
 
@@ -104,6 +107,7 @@ class Console:
         self._news: dict[str, str] = {}
         self._typed: str | None = None  # the time, while one is being typed
         self._asked: c.BroadcastCommand | None = None  # what "y" would carry out
+        self._last_key, self._last_key_at = "", 0.0
 
     async def run(self) -> None:
         """Returns when the user quits."""
@@ -132,9 +136,13 @@ class Console:
             self._say(f"{label:10}{line}")
 
     async def _press(self, key: str) -> None:
+        held = key == self._last_key and time.monotonic() - self._last_key_at < _REPEAT_SECONDS
+        self._last_key, self._last_key_at = key, time.monotonic()
+        if held and key == "n":
+            return
         command, asked, self._asked = None, self._asked, None
         if self._typed is None:
-            command = asked if key == "y" else _KEYS.get(key)
+            command = asked if key == "y" else KEYS.get(key)
             if key == "s":
                 command = c.Set(spectating=not self._server.desk().spectating)
             elif key == "t":

@@ -24,7 +24,7 @@ def desk_view(
     broadcast: Broadcast, now: Now, *, places: Sequence[Path], viewers: int, links: Links
 ) -> Desk:
     choices, playlist = broadcast.choices, broadcast.playlist
-    slot, shown, series = broadcast.slot, broadcast.open_slot(now), broadcast.scoreboard.series
+    slot, shown, board = broadcast.slot, broadcast.open_slot(now), broadcast.scoreboard
     head_ms = shown.source.head_ms if shown else None
     game_ms = shown.clock.game_ms if shown else 0
     players = shown.source.players if shown else None
@@ -54,9 +54,12 @@ def desk_view(
         withheld=broadcast.publisher.status.state == "withheld",
         driver=broadcast.driver.name,
         prompt=broadcast.prompt,
-        undo=broadcast.can_undo,
-        award=broadcast.award,
-        sides=series.sides if series else [],
+        undo=bool(broadcast.undoable),
+        undoes=broadcast.undoable,
+        award=board.award,
+        games=board.rows(),
+        best_of=board.series.best_of,
+        sides=board.sides,
         pregame=broadcast.pregame if shown else None,
         pregame_note=players.note if players else "",
         ladder=choices.ladder,

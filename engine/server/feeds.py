@@ -6,12 +6,14 @@ from pathlib import Path
 
 import msgspec
 
+from ...adapters.events import printable
 from ...storage import write_atomically
+from ..broadcast.names import side_name
 from ..broadcast.publisher import Publisher
 from ..broadcast.scene import AiredGames, Caption, Clock, Scene, Spotlight
-from ..broadcast.series import side_name
 from ..messages import (
     Activity,
+    Facts,
     History,
     Marker,
     MatchCard,
@@ -23,22 +25,25 @@ from ..messages import (
     Status,
 )
 from ..picture.protocol import PictureState
-from ..text import clock, percentages
+from ..text import CAUSES, clock, percentages
 from .protocol import AnyCommand, Desk, Reply
 
 _MATCH_MESSAGES = Status | MatchCard | History | Prediction | Result | Marker | Activity
-_STORY_MESSAGES = Moment | Standing | Caption | Spotlight | AiredGames
+_STORY_MESSAGES = Moment | Standing | Facts | Caption | Spotlight | AiredGames
 _DESK_MESSAGES = Desk | Reply | PictureState
 
 _MATCH_FIELDS = ("title", "map", "clock", "winner", "caveats", "caption", "moment", "swing")
 _COUNTS = ("workers", "army", "losses", "bank")
 _SIDE_FIELDS = ("name", "faction", "colour", "percent", "score", "pregame", "rating", "age")
+_SERIES_FIELDS = ("series_percent", "match_point")
 _PLACES = ("left", "right")
 _BLANK_ROW = dict.fromkeys(
     [
         "state",
+        "best_of",
         *_MATCH_FIELDS,
-        *(f"{p}_{field}" for p in _PLACES for field in _SIDE_FIELDS + _COUNTS),
+        *(f"{p}_{field}" for p in _PLACES for field in _SIDE_FIELDS + _SERIES_FIELDS + _COUNTS),
+        *(f"{cause}_{field}" for cause in CAUSES for field in ("points", "favours", "fact")),
     ],
     "",
 )
@@ -54,7 +59,8 @@ def flat_row(told: Publisher, scene: Scene) -> dict[str, str]:
     for field, kind in (("moment", Moment), ("swing", Marker)):
         if latest := next((one for one in reversed(told.story) if isinstance(one, kind)), None):
             row[field] = told.sentence(latest)
-    winner = told.result.winner if told.result else None
+    winner, series = told.result.winner if told.result else None, told.games
+    row["best_of"] = str(series.best_of or "")
     for place, side in zip(_PLACES, (1, 0) if scene.swapped else (0, 1), strict=True):
         players = card.sides[side].players
         own = {
@@ -67,6 +73,12 @@ def flat_row(told: Publisher, scene: Scene) -> dict[str, str]:
             own["percent"] = "100%" if winner == side else "0%"
         elif told.prediction:
             own["percent"] = f"{percentages(told.prediction.win[0])[side]}%"
+        if series.chance_if:
+            latest = told.prediction or card.pregame
+            if_won, if_lost = series.chance_if
+            chance = if_lost + (latest.win[0] if latest else 0.5) * (if_won - if_lost)
+            own["series_percent"] = f"{percentages(chance)[side]}%"
+            own["match_point"] = "Match point" if series.match_point[side] else ""
         if card.pregame:
             own["pregame"] = f"{percentages(card.pregame.win[0])[side]}%"
             own["rating"] = f"{card.pregame.ratings[side]:.0f}" if card.pregame.ratings else ""
@@ -75,7 +87,22 @@ def flat_row(told: Publisher, scene: Scene) -> dict[str, str]:
         if winner == side:
             row["winner"] = own["name"]
         row |= {f"{place}_{field}": text for field, text in own.items()}
-    return row
+    row |= _causes(told, [side_name(side, scene.names) for side in card.sides])
+    return {field: printable(text) for field, text in row.items()}
+
+
+def _causes(told: Publisher, names: list[str]) -> dict[str, str]:
+    """Each cause's size, whom it favours and why. A result leaves nothing to explain."""
+    if told.result or not told.prediction:
+        return {}
+    found, facts = {}, told.facts.causes if told.facts else {}
+    for cause, lead in msgspec.structs.asdict(told.prediction.why).items():
+        points, side = int(abs(lead) * 100 + 0.5), int(lead < 0)
+        found[f"{cause}_points"] = f"+{points}" if points else "0"
+        if points:
+            found[f"{cause}_favours"] = names[side]
+            found[f"{cause}_fact"] = facts.get(cause, ("", ""))[side]
+    return found
 
 
 def _standing(standing: Standing, ours: Side, theirs: Side) -> dict[str, str]:
@@ -130,7 +157,10 @@ class TextFiles:
 
 def schema() -> bytes:
     """A JSON Schema that any message from the server fits, with ``$defs/Command`` for commands."""
-    kinds = (_MATCH_MESSAGES | _STORY_MESSAGES | Clock | Scene | _DESK_MESSAGES, AnyCommand)
+    from ..players.preview import Preview
+
+    told = _MATCH_MESSAGES | _STORY_MESSAGES | Preview | Clock | Scene | _DESK_MESSAGES
+    kinds = (told, AnyCommand)
     (messages, commands), parts = msgspec.json.schema_components(kinds)
     whole = {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -50,11 +50,11 @@ class Models:
         gc.freeze()  # or each full collection would walk all of Numba while viewers wait
         self.ready.set()
 
-    def new_match(self) -> "Match":
+    def new_match(self, *, tag: str = "") -> "Match":
         from ..match.match import Match
 
         gc.collect()  # earlier matches: few objects but large arrays, so Python sees no hurry
-        return Match(self._model)
+        return Match(self._model, tag=tag)
 
     def learn(self, recording: bytes) -> None:
         """It blocks while another process does the work. The log gives the match away."""

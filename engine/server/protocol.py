@@ -10,6 +10,7 @@ import msgspec
 from msgspec import field
 
 from ..broadcast.commands import BroadcastCommand, Command, FilePath
+from ..broadcast.scoreboard import GameRow
 from ..messages import Message, Pregame, Side
 from ..picture.protocol import PictureCommand
 
@@ -60,8 +61,11 @@ class Desk(Message, tag="desk"):
     withheld: bool = False  # offer "I am spectating"
     driver: Literal["none", "picture", "hand"] = "none"  # with "hand", offer ``follow``
     prompt: str = ""  # why the caster may want to press Next now
-    undo: bool = False  # an ``end`` can be taken back
-    award: int | None = None  # the side whose win is on air and has not been given its point
+    undo: bool = False  # an ``end`` or a ``next`` can be taken back
+    undoes: Literal["end", "next"] | None = None
+    award: int | None = None  # the side whose win is on air, if that game does not count
+    games: list[GameRow] = field(default_factory=list)  # of the series, up to this one
+    best_of: int = 0
     sides: list[Side] = field(default_factory=list)  # of this match or, between two, the last
     pregame: Pregame | None = None  # also while only the position is on air
     pregame_note: str = ""  # such as why the ladder gave no ratings

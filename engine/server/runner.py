@@ -15,8 +15,10 @@ from ..broadcast.broadcast import Broadcast, Launch, Load
 from ..broadcast.clock import Now
 from ..broadcast.commands import BroadcastCommand
 from ..broadcast.following import Look
+from ..broadcast.playlist import Playlist
 from ..broadcast.scene import Choices
 from ..broadcast.source import Players
+from ..broadcast.store import Store
 from ..messages import Message
 from .alarm import Alarm
 from .models import Models
@@ -38,22 +40,26 @@ class Runner:
         choices: Choices,
         marks: Marks,
         publish: Callable[[Sequence[Message]], None],
+        store: Store | None = None,
     ) -> None:
         self.models = Models(launch.model)
-        self.broadcast = Broadcast(launch, choices, marks, self.models.new_match, Now.real())
+        self.broadcast = Broadcast(launch, choices, marks, self.models.new_match, Now.real(), store)
         self.watcher = Watcher(places_for(launch.place))
         self.started = asyncio.Event()  # what the user named has been found usable
         self._launch = launch
         self._publish = publish
         self._timer: asyncio.TimerHandle | None = None
-        self._loading = asyncio.Lock()
+        self._loading, self._entering = asyncio.Lock(), asyncio.Lock()
+        self._keeps_book = self.broadcast.ratings != "off" and not launch.demo
+        self._lessons = asyncio.Queue[bytes]()
         self._live_wanted, self._has_files = asyncio.Event(), asyncio.Event()
         self._has_players, self._has_aired = asyncio.Event(), asyncio.Event()
         self._alarm = Alarm()
 
     async def run(self) -> None:
         """Run until cancelled."""
-        jobs = (self.models.warm_up, self._play, self._follow, self._look_up, self._remember)
+        jobs = [self.models.warm_up, self._play, self._follow]
+        jobs += [self._look_up, self._remember, self._learn]
         try:
             async with asyncio.TaskGroup() as tasks:
                 for job in jobs:
@@ -74,7 +80,7 @@ class Runner:
                 self._publish(messages)
         finally:
             self._timer = loop.call_later(broadcast.tick_seconds, self.refresh)
-        if broadcast.aired:
+        if broadcast.done:
             self._has_aired.set()
         if self._unasked():
             self._has_players.set()
@@ -93,8 +99,8 @@ class Runner:
             await self.models.ready.wait()
             playlist = await asyncio.to_thread(load)
             # The book is asked now, so that the first number on air is already the right one.
-            if playlist and (players := playlist.slot.source.players):
-                await self._ask(players, ladder=False)
+            if playlist and playlist.identified and (players := playlist.slot.source.players):
+                await self._ask(players, playlist, ladder=False)
             self.broadcast.show(playlist, opening=opening)
 
     async def _play(self) -> None:
@@ -185,38 +191,51 @@ class Runner:
         while True:
             await self._has_players.wait()
             self._has_players.clear()
+            while (playlist := self.broadcast.playlist) and not playlist.identified:
+                await asyncio.to_thread(playlist.identify)
             if players := self._unasked():
                 first = players.asked_ladder is None
-                await self._ask(players, ladder=self.broadcast.choices.ladder and not first)
+                await self._ask(players, None, ladder=self.broadcast.choices.ladder and not first)
                 self.refresh()
 
-    async def _ask(self, players: Players, *, ladder: bool) -> None:
+    async def _ask(self, players: Players, loaded: Playlist | None, *, ladder: bool) -> None:
         from ..players.pregame import find_pregame
 
-        ratings = self._launch.ratings
-        found = await asyncio.to_thread(find_pregame, players.entry, ratings, ladder=ladder)
+        ratings, unaired = self.broadcast.ratings, self.broadcast.unaired(loaded)
+        await self._enter_done()  # so that the last game counts, however soon this one follows
+        found = await asyncio.to_thread(
+            find_pregame, players.entry, ratings, ladder=ladder, unaired=unaired
+        )
         players.pregame, players.note = found.pregame, path_text(found.note)
-        players.asked_ladder = ladder
+        players.preview, players.asked_ladder = found.preview, ladder
 
     async def _remember(self) -> None:
-        """Fill the player book from the game's folders, and from each match once it has aired."""
+        """Fill the player book from the game's folders, and from each result once it has aired."""
         await self.models.ready.wait()
-        from ..players.pregame import enter_match, entry_of
         from ..recordings.filling import filling_book
 
-        keeps_book = self._launch.ratings != "off" and not self._launch.demo
-        with filling_book() if keeps_book else contextlib.nullcontext():
+        with filling_book() if self._keeps_book else contextlib.nullcontext():
             while True:
                 await self._has_aired.wait()
                 self._has_aired.clear()
-                while self.broadcast.aired:
-                    source = self.broadcast.aired.popleft()
-                    if keeps_book and source.match:
-                        entry = entry_of(source.match, live=source.grew)
-                        await asyncio.to_thread(enter_match, entry)
-                    recorded, source = bytes(source.recorded), None
-                    if recorded:
-                        await asyncio.to_thread(self.models.learn, recorded)
+                await self._enter_done()
+
+    async def _enter_done(self) -> None:
+        from ..players.entry import entry_of
+        from ..players.pregame import enter_match
+
+        async with self._entering:
+            while self.broadcast.done:
+                source = self.broadcast.done.popleft()
+                if source.recorded:
+                    self._lessons.put_nowait(bytes(source.recorded))
+                    source.recorded.clear()
+                if self._keeps_book and source.aired and source.match:
+                    await asyncio.to_thread(enter_match, entry_of(source.match, live=source.grew))
+
+    async def _learn(self) -> None:
+        while True:
+            await asyncio.to_thread(self.models.learn, await self._lessons.get())
 
 
 def _gained(looks: list[Look]) -> bool:

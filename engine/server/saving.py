@@ -1,4 +1,4 @@
-"""Everything that the server writes to disk, off the event loop."""
+"""What the server finds on disk, and what it writes there, off the event loop."""
 
 import asyncio
 import logging
@@ -9,10 +9,11 @@ from pathlib import Path
 import msgspec
 
 from ...errors import InitiativeError
-from ...storage import write_atomically
+from ...storage import data_folder, write_atomically
 from ..broadcast.bookmark import Bookmark, Marks
 from ..broadcast.broadcast import Broadcast, Launch
 from ..broadcast.clock import MAX_SPEED, Now
+from ..broadcast.store import Store
 from . import DEFAULT_PORT
 from .access import links_for
 from .feeds import TextFiles, flat_row
@@ -31,35 +32,40 @@ class Saver:
     """
 
     def __init__(self, launch: Launch, port: int, *, lan: bool) -> None:
-        self._file = SettingsFile(port)
-        self.settings = self._file.load()
-        self.links = links_for(port, self.settings.token, lan=lan)
-        self._port = port
         self._bookmark = _bookmark_for(launch, port)
         self.marks = self._bookmark.load(Now.real().wall) if self._bookmark else Marks()
+        self.store = Store(data_folder() / "series.sqlite")
+        self._file = SettingsFile(port)
+        self.token, self.choices = self._file.load(self.store, self.marks.aired)
+        self.marks.aired = {}
+        self.links = links_for(port, self.token, lan=lan)
+        self._port = port
         self._texts = TextFiles(Path(self.links.text_folder))
-        self._saved: dict[str, object] = {}  # by job, what it last wrote
+        # By job, what it last wrote.
+        self._saved: dict[str, object] = {"settings": msgspec.to_builtins(self.choices)}
         self._turn, self._writing = asyncio.Lock(), threading.Lock()
         self._failing = self._stopped = False
 
     async def run(self, broadcast: Broadcast) -> None:
         try:
             while True:
+                self.store.refresh()
                 await self.save(broadcast)
                 await asyncio.sleep(_SAVE_SECONDS)
         finally:
             with self._writing:  # a write that is under way must not come after this one
                 self._stopped = True
                 self._texts.clear()
+            self.store.close()
 
     async def save(self, broadcast: Broadcast) -> None:
         async with self._turn:
             told = broadcast.publisher
-            row = flat_row(told, told.scene) if self.settings.text_files else None
+            row = flat_row(told, told.scene) if self.choices.text_files else None
             wanted: dict[str, tuple[Callable[..., None], object]] = {
                 "page": (self._write_page, self._port),
                 "texts": (self._write_texts, row),
-                "settings": (self._file.save, msgspec.to_builtins(self.settings)),
+                "settings": (self._file.save, msgspec.to_builtins(self.choices)),
             }
             if self._bookmark:
                 marks = msgspec.json.encode(broadcast.marks(Now.real()))

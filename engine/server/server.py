@@ -12,7 +12,7 @@ from ...adapters.tail import path_text
 from ...errors import InitiativeError
 from ..broadcast.broadcast import Launch
 from ..broadcast.clock import Now, PictureTime
-from ..broadcast.commands import Unconfirmed
+from ..broadcast.gate import Unconfirmed
 from ..picture.protocol import PictureCommand
 from ..picture.service import Picture
 from .access import Gate, RateLimit
@@ -40,14 +40,16 @@ class Server:
         self._saver = saver = Saver(launch, port, lan=lan)
         self.links = links = saver.links
         self._viewers = Viewers()
-        self.runner = Runner(launch, saver.settings, saver.marks, self._viewers.broadcast)
+        self.runner = Runner(
+            launch, saver.choices, saver.marks, self._viewers.broadcast, saver.store
+        )
         self.broadcast = self.runner.broadcast
         self._picture = Picture(
             self._see, self._tell_picture, lambda: (links.overlay, links.obs_file)
         )
         self._listener = listener
         self._room = room_for_connections()
-        self._gate = Gate(port, saver.settings.token, lan=lan)
+        self._gate = Gate(port, saver.token, lan=lan)
         self._pages = Pages()
         self._audience: set[Connection] = set()  # the viewers that are not a desk or its preview
         self._desks: dict[Connection, Desk | None] = {}  # each with what it was last sent

@@ -13,6 +13,7 @@ from initiative.engine.broadcast.broadcast import Broadcast, Launch
 from initiative.engine.broadcast.clock import Now, PictureTime
 from initiative.engine.broadcast.commands import BroadcastCommand
 from initiative.engine.broadcast.scene import Choices
+from initiative.engine.broadcast.store import Store
 from initiative.engine.server.access import links_for
 from initiative.engine.server.desk import desk_view
 from initiative.engine.server.feeds import flat_row
@@ -23,14 +24,14 @@ STEP = 0.25  # seconds between two looks
 class Show:
     """It drives a ``Broadcast`` as the server's runner does, and keeps what viewers were sent."""
 
-    def __init__(self, place=None, **launch):
+    def __init__(self, place=None, store=None, **launch):
         self.launch = Launch(place=place, **{"ratings": "off"} | launch)
         self.now = Now(1000.0, time.time())
-        self.sent = []
+        self.sent, self.store = [], store or Store()
         self._start(Choices(), Marks())
 
     def _start(self, choices, marks):
-        self.broadcast = Broadcast(self.launch, choices, marks, Match, self.now)
+        self.broadcast = Broadcast(self.launch, choices, marks, Match, self.now, self.store)
         self.watcher = Watcher(places_for(self.launch.place) if self.launch.place else list)
         if load := self.broadcast.opening(self.now):
             self.broadcast.show(load(), opening=True)

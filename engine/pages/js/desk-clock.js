@@ -6,7 +6,6 @@ import { clock } from "./format.js";
 
 const OFFLINE =
   "Not connected, and still trying. Start Initiative. With --lan, use the address that it prints.";
-const MAX_SPEED_QUESTION = "Max speed runs straight to the result.";
 const LONGEST_LAG_AT_HEAD_MS = 1000;
 const SPEEDS = [0.5, 1, 2, 4, 8]; // that + and − step through
 
@@ -53,14 +52,16 @@ function showButtons(desk, finished) {
   }
   const start = desk.held ? `From ${clock(desk.game_ms, desk.clock_scale)}` : "Play";
   setText(byId("toggle"), desk.paused || desk.held ? start : "Pause");
-  setText(byId("next"), desk.queued ? `Next (${desk.queued} waiting)` : "Next game");
-  byId("head").disabled = byId("end").disabled = !desk.loaded;
+  setText(byId("next"), desk.queued ? `Next (${desk.queued})` : "Next game");
+  byId("head").disabled = !desk.loaded || desk.withheld;
+  byId("end").disabled = !desk.loaded;
   byId("head").ariaPressed = desk.at_head;
-  byId("undo").hidden = !desk.undo;
+  byId("undo").disabled = !desk.undo;
+  byId("undo").classList.toggle("warning", desk.undoes === "end");
+  setText(byId("undo"), desk.undoes ? `Undo ${desk.undoes}` : "Undo");
 }
 
-/** `ask(question, command)` offers a command for the caster to confirm. */
-export function deskClock(send, ask) {
+export function deskClock(send) {
   const bar = byId("seek-bar");
   const time = byId("time");
   byId("speed").append(...SPEEDS.map((step) => new Option(`${step}×`, step)), new Option("Max", 0));
@@ -71,10 +72,7 @@ export function deskClock(send, ask) {
     if (time.value) return;
     if (reply || !byId("question").hidden) time.blur();
   });
-  saveChoices(byId("speed"), (value) => {
-    const command = { type: "speed", times: Number(value) };
-    return command.times ? send(command) : ask(MAX_SPEED_QUESTION, command);
-  });
+  saveChoices(byId("speed"), (value) => send({ type: "speed", times: Number(value) }));
   saveEdits(bar, (value) => send({ type: "seek", to: Number(value) }));
 
   return (broadcast, desk, picture) => {
@@ -83,11 +81,12 @@ export function deskClock(send, ask) {
     setText(byId("state"), state);
     setText(byId("reason"), reason);
     const gameMs = broadcast.card ? (broadcast.result?.game_ms ?? broadcast.gameMs) : desk?.game_ms;
-    setText(byId("on-air"), desk?.loaded ? clock(gameMs, desk.clock_scale) : "–:––");
-    setText(byId("lag"), desk?.loaded ? lagText(desk) : "");
+    const known = desk?.loaded && !desk.withheld;
+    setText(byId("on-air"), known ? clock(gameMs, desk.clock_scale) : "–:––");
+    setText(byId("lag"), known ? lagText(desk) : "");
     showDriver(desk?.driver, picture);
     if (!desk) return;
-    setEnabled(byId("transport"), desk.loaded);
+    setEnabled(byId("transport"), desk.loaded && !desk.withheld);
     showButtons(desk, state === "finished");
     showSpeed(desk.speed);
     bar.hidden = desk.length_ms === null;

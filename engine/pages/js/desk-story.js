@@ -1,9 +1,11 @@
-// The desk's talking points, its captions, and the prep sheet.
+// The desk's causes and talking points, its captions, and the prep sheet.
 
 import { button, byId, el, onChange, setChildren, setText } from "./dom.js";
 import { CAUSES, points, sentence } from "./format.js";
 
 const MOST_POINTS = 12; // the latest
+const MOST_CAUSES = 3; // the strongest
+const BREAK_LAYOUTS = ["series", "preview"];
 
 /** What has been on air, newest first. */
 function talkingPoints({ moments, markers, result }, lineup) {
@@ -37,8 +39,29 @@ function talkingPoints({ moments, markers, result }, lineup) {
     .reverse();
 }
 
+/** What the number rests on now. A result leaves nothing to explain. */
+function strongestCauses({ prediction, facts, result }, lineup) {
+  if (!prediction || result) return [];
+  return Object.entries(prediction.why)
+    .filter(([, lead]) => Math.abs(lead) >= 0.005)
+    .sort(([, a], [, b]) => Math.abs(b) - Math.abs(a))
+    .slice(0, MOST_CAUSES)
+    .map(([cause, lead]) => {
+      const { side, wing, name } = lineup.teams.find((team) => team.side === Number(lead < 0));
+      const text = facts?.causes[cause]?.[side] || name;
+      return { wing, text, gain: `${points(lead)} ${CAUSES[cause] ?? cause}` };
+    });
+}
+
+function captionState({ caption, scene }) {
+  if (!caption?.text) return "";
+  if (!scene.visible) return "Caption hidden";
+  const unseen = scene.layout === "strip" && caption.kind !== "said";
+  return unseen || BREAK_LAYOUTS.includes(scene.layout) ? "Not in this layout" : "Caption on air";
+}
+
 function words(time, text, gain) {
-  const lead = [el("time", "", time), gain && el("b", "gain", gain)].filter(Boolean);
+  const lead = [time && el("time", "", time), gain && el("b", "gain", gain)].filter(Boolean);
   return el("span", "", ...lead.flatMap((node) => [node, " "]), el("bdi", "", text));
 }
 
@@ -66,6 +89,10 @@ export function deskStory(send) {
     air.ariaLabel = `Air: ${text}`;
     return el("li", `point ${wing} ${major ? "major" : ""}`, words(time, text, gain), air);
   });
+  const showCauses = onChange((causes) => {
+    const row = ({ wing, text, gain }) => el("li", `point major ${wing}`, words("", text, gain));
+    byId("causes").replaceChildren(...causes.map(row));
+  });
   const showPrep = keptRows(byId("prep"), ({ time, wing, game_ms: to, text }) => {
     const jump = button(words(time, text), () => send({ type: "seek", to }));
     jump.className = `point ${wing}`;
@@ -79,10 +106,11 @@ export function deskStory(send) {
       time: [item.game_ms, item.peak_ms].filter(Number.isFinite).map(lineup.clock).join("–"),
       wing: lineup.wing(item.side),
     });
+    showCauses(strongestCauses(broadcast, lineup));
     showPoints(talkingPoints(broadcast, lineup).map(placed));
     showPrep(desk.prep.map(placed));
     byId("prep-sheet").hidden = !desk.reveal;
     byId("take-down").disabled = !broadcast.caption?.text;
-    setText(byId("caption-state"), broadcast.caption?.text ? "Caption on air" : "");
+    setText(byId("caption-state"), captionState(broadcast));
   };
 }

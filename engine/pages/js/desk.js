@@ -5,6 +5,7 @@ import { deskClock, steppedSpeed } from "./desk-clock.js";
 import { guardClicks, listenForKeys, saveEdits, showValue } from "./desk-input.js";
 import { deskLook } from "./desk-look.js";
 import { deskPicture } from "./desk-picture.js";
+import { deskSeries } from "./desk-series.js";
 import { deskSides } from "./desk-sides.js";
 import { deskSource } from "./desk-source.js";
 import { deskStory } from "./desk-story.js";
@@ -36,8 +37,9 @@ async function send(command, { quiet = false } = {}) {
   return error ? null : reply;
 }
 
-const showClock = deskClock(send, tell);
+const showClock = deskClock(send);
 const showSides = deskSides(send);
+const showSeries = deskSeries(send);
 const showStory = deskStory(send);
 const showPicture = deskPicture(byId("picture"), send);
 const source = deskSource(send);
@@ -50,11 +52,13 @@ const draw = broadcast.ticking(() => {
   const { card, scene } = broadcast;
   setEnabled(byId("controls"), Boolean(desk));
   byId("controls").dataset.onAir = Boolean(card);
+  byId("curve").ariaPressed = Boolean(broadcast.spotlight?.on);
   showClock(broadcast, desk, picture);
   if (!desk || !scene) return;
   const between = { sides: desk.sides.length ? desk.sides : NOBODY, clock_scale: desk.clock_scale };
   const lineup = lineUp(card ?? between, scene);
   showSides(broadcast, desk, lineup);
+  showSeries(broadcast, desk, lineup);
   showStory(broadcast, desk, lineup);
 });
 

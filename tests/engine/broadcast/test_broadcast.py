@@ -1,4 +1,4 @@
-"""The caster's commands: slips of the hand, packs, restarts, captions and the pre-game chance."""
+"""The caster's commands: packs, restarts, undoing, and the pre-game chance."""
 
 import zipfile
 
@@ -7,7 +7,6 @@ from builder import build
 from show import Show
 from support import DATA, needs_data
 
-from initiative.engine.broadcast.commands import Unconfirmed
 from initiative.errors import InitiativeError
 
 GAMES = [
@@ -49,7 +48,7 @@ def test_ending_by_hand_ends_at_the_on_air_time_and_can_be_undone(live):
     assert max(one.game_ms for one in live.all("prediction")) <= 601_000
     assert live.state == "finished" and live.feed["winner"] == ""
     with pytest.raises(InitiativeError, match="undo"):
-        live.do("head")
+        live.do("head", confirm=True)
     live.restart()
     assert live.told.result.winner is None and live.desk.game_ms == 601_000
     desk = live.do("undo")
@@ -68,32 +67,34 @@ def test_an_end_can_be_undone_after_the_next_match_has_taken_over(live, tmp_path
     live.wait(4)
     assert live.names == ["Bo", "Ada"] and live.desk.undo
     assert live.do("undo").game_ms == at_ms and live.names == ["Ada", "Bo"]
-    live.do("head")
+    live.do("head", confirm=True)
     live.wait(4)
     assert live.names == ["Bo", "Ada"] and live.desk.game_ms < 3000
 
 
-@pytest.mark.parametrize(
-    ("kind", "fields"),
-    [("seek", {"to": "32:00"}), ("seek", {"to": 1_920_000}), ("nudge", {"seconds": 6000})],
-)
-def test_a_time_past_the_end_must_be_confirmed(show, kind, fields):
-    with pytest.raises(Unconfirmed):
-        show.do(kind, **fields)
-    show.wait(1)
-    assert show.desk.game_ms == 0 and not show.all("result")
-    show.do(kind, confirm=True, **fields)
-    assert show.told.result.winner == 0
+def test_next_in_the_middle_of_a_live_match_can_be_undone(live, tmp_path):
+    live.write(tmp_path / "next.aoe2record", GAMES[1][:-9000])
+    live.wait(3)
+    at_ms = live.desk.game_ms
+    assert live.do("next").undoes == "next" and live.names == ["Bo", "Ada"]
+    desk = live.do("undo")
+    assert (live.names, desk.game_ms, desk.paused, desk.undo) == (["Ada", "Bo"], at_ms, True, False)
 
 
-def test_a_key_for_going_to_live_asks_before_it_airs_a_result(live):
-    with pytest.raises(Unconfirmed):
-        live.do("head", confirm=False)
-    assert not live.all("result")
+def test_a_pack_keeps_its_place_in_each_game_also_through_a_restart(show):
+    show.do("seek", to="5:00")
+    show.do("next")
+    show.do("seek", to="2:00")
+    assert (show.do("undo").pack_index, show.desk.game_ms, show.desk.undo) == (0, 300_000, False)
+    show.restart()
+    assert show.do("pick", index=1).game_ms == 120_000
+    show.to_the_end()
+    assert not show.do("next").undo
+    assert show.do("pick", index=1).game_ms == 0
 
 
 def test_a_fast_speed_on_the_desk_never_plays_through_the_pack(show):
-    show.do("speed", times=1000)
+    show.do("speed", times=1000, confirm=True)
     show.do("play")
     show.wait(30)
     assert show.desk.pack_index == 0 and len(show.all("result")) == 1
@@ -166,32 +167,6 @@ def test_the_feed_agrees_with_the_overlay_after_the_result(show):
     assert show.feed["left_percent"] == f"{show.told.prediction.win[0]:.0%}"
 
 
-def test_news_is_captioned_as_it_airs_with_the_casters_names(show):
-    show.do("rename", name="Ada", to="Lovelace")
-    show.do("play")
-    show.wait(530, step=1)
-    news = [one for one in show.all("moment") if one.major]
-    news += [one for one in show.all("marker") if one.kind == "swing"]
-    captions = [one.text for one in show.all("caption") if one.text]
-    assert captions and set(captions) <= {one.text.replace("Ada", "Lovelace") for one in news}
-    assert any("Lovelace" in text for text in captions)
-    assert show.all("moment") == list(show.told.greeting()[2].moments)
-
-
-def test_captions_can_be_off_or_by_hand_and_a_jump_airs_none(show):
-    show.do("seek", to="14:00")
-    assert show.feed["moment"] and not show.all("caption")
-    show.do("seek", to=0)
-    show.do("set", captions=False)
-    show.do("play")
-    show.wait(500, step=1)
-    assert show.all("moment") and not show.all("caption")
-    show.do("say", text="Watch the left", side=1)
-    assert show.feed["caption"] == "Watch the left"
-    show.wait(9)
-    assert [one.text for one in show.all("caption")] == ["Watch the left", ""]
-
-
 def test_the_standing_follows_a_seek(show):
     rows = []
     for to in ("12:00", "2:00", "12:00"):
@@ -234,11 +209,59 @@ def test_starcraft_times_are_those_on_the_players_clock():
     assert show.desk.game_ms == 420_000
 
 
-def test_turning_captions_off_takes_down_the_one_on_air(show):
-    show.do("play")
-    for _ in range(500):
-        if not show.feed["caption"]:
-            show.wait(1, step=1)
-    assert show.feed["caption"]
-    show.do("set", captions=False)
-    assert show.feed["caption"] == ""
+def test_ratings_on_the_command_line_follow_their_players_and_skip_strangers(tmp_path):
+    for seed, names in enumerate([("Ada", "Bo"), ("Bo", "[X] Ada"), ("Cy", "Di")]):
+        (tmp_path / f"{seed}.aoe2record").write_bytes(build(seed=seed, seconds=30, names=names))
+    show = Show(replay=tmp_path, paused=True, ratings="2750,2470")
+    assert show.told.card.pregame.ratings == (2750, 2470)
+    assert show.do("next").pregame.ratings == (2470, 2750)
+    show.restart()
+    assert show.told.card.pregame.ratings == (2470, 2750)
+    pregame = show.do("next").pregame
+    assert not pregame or pregame.source == "recording"
+
+
+def test_only_results_that_aired_before_this_game_may_shape_its_pregame_chance(show):
+    ids = show.broadcast.playlist.ids_in_order
+    assert show.broadcast.unaired() == set(ids) and len(set(ids)) == 3
+    show.do("pick", index=2)
+    show.to_the_end()
+    show.do("pick", index=0)
+    show.to_the_end()
+    show.do("pick", index=1)
+    assert show.broadcast.unaired() == set(ids[1:])
+
+
+def test_a_match_that_was_ended_by_mistake_has_not_aired(live, tmp_path):
+    first = live.told.card.id
+    live.write(tmp_path / "next.aoe2record", GAMES[1][:-9000])
+    live.do("end")
+    live.wait(5)
+    assert live.names == ["Bo", "Ada"] and first in live.broadcast.unaired()
+    assert [source.aired for source in live.broadcast.done] == [False]
+
+
+def test_the_feed_gives_each_cause_its_fact_until_the_result(show):
+    show.do("seek", to="14:00")
+    why, row = show.told.prediction.why, show.feed
+    assert why.economy > 0.005 and row["economy_points"] == f"+{100 * why.economy:.0f}"
+    assert row["economy_favours"] == "Ada"
+    assert row["economy_fact"] == show.all("facts")[-1].causes["economy"][0] != ""
+    show.to_the_end()
+    assert not any(text for field, text in show.feed.items() if field.startswith("economy"))
+
+
+def test_no_control_character_reaches_the_feed(show):
+    show.do("rename", name="Ada", to="A\x00d\x1b[2Ja")
+    show.do("set", title="Grand\r\nfinal\x07")
+    show.do("say", text="Look\there")
+    assert all(text.isprintable() for text in show.feed.values())
+    assert (show.feed["title"], show.feed["caption"]) == ("Grand final", "Look here")
+
+
+def test_the_curve_opens_on_demand_and_closes_by_itself_or_by_a_second_press(show):
+    for _ in range(3):
+        show.do("curve")
+    assert show.told.greeting()[-3].on
+    show.wait(21, step=1)
+    assert [one.on for one in show.all("spotlight")] == [True, False, True, False]

@@ -133,10 +133,10 @@ def test_a_newer_match_is_not_mentioned_while_it_would_give_away_a_win(show, tmp
     show.append(path, MATCH[len(upto(MATCH, 3)) :])
     play(show, tmp_path / "second.aoe2record", OTHER, 0, 15)
     assert (show.desk.prompt, show.desk.queued, show.names) == ("", 0, ["Ada", "Bo"])
-    show.do("head")
+    show.do("head", confirm=True)
     assert show.told.result.winner == 0
     show.wait(3.5)
-    assert show.names == ["Cy", "Di"] and len(show.broadcast.aired) == 1
+    assert show.names == ["Cy", "Di"] and len(show.broadcast.done) == 1
 
 
 def test_a_rewritten_file_carries_on_with_the_same_clock(show, tmp_path):

@@ -1,94 +1,232 @@
-"""A score, a name and the aired games belong to people, whatever sides and slots they take."""
+"""A series is a record of games, and belongs to people, whatever sides and slots they take."""
 
 import pytest
 from builder import build
 from show import Show
 from support import DATA, needs_data
 
-from initiative.engine.broadcast.scene import Choices
-from initiative.engine.broadcast.series import Scoreboard, side_name
-from initiative.engine.messages import MatchCard, PlayerCard, Side
+from initiative.engine.broadcast.names import Names, side_name
+from initiative.engine.broadcast.store import Store
+from initiative.engine.messages import PlayerCard, Side
+from initiative.errors import InitiativeError
+
+# Side 0 wins each. So Ada takes games 1 and 3, and Bo game 2. Then others play.
+PLAYERS = [("Ada", "Bo"), ("Bo", "Ada"), ("Ada", "Bo"), ("Cy", "Di")]
+GAMES = [build(seed=seed, seconds=600, names=names) for seed, names in enumerate(PLAYERS)]
 
 
 @pytest.fixture
-def show(tmp_path):
-    for seed, names in enumerate([("Ada", "Bo"), ("Cy", "Di"), ("Bo", "Ada")]):
-        (tmp_path / f"{seed}.aoe2record").write_bytes(build(seed=seed, seconds=120, names=names))
-    return Show(replay=tmp_path, paused=True)
+def pack(tmp_path):
+    (pack := tmp_path / "pack").mkdir()
+    for number, game in enumerate(GAMES):
+        (pack / f"{number}.aoe2record").write_bytes(game)
+    return pack
+
+
+@pytest.fixture
+def show(pack):
+    return Show(replay=pack, paused=True)
 
 
 def score(show):
-    feed = show.feed
-    return [(feed[f"{place}_name"], feed[f"{place}_score"]) for place in ("left", "right")]
+    """As the feed has it, such as "Ada 1, Bo 0"."""
+    return "{left_name} {left_score}, {right_name} {right_score}".format(**show.feed)
 
 
-def test_the_score_waits_for_its_players_through_other_matches_and_a_restart(show):
+def listed(show):
+    """The number and the winner of each game that a break shows."""
+    winner = dict(enumerate(show.names))
+    return [(game.number, winner.get(game.winner)) for game in show.told.games.games]
+
+
+def play(show, *indexes):
+    for index in indexes:
+        show.do("pick", index=index)
+        show.to_the_end()
+
+
+def test_results_give_their_points_and_the_score_follows_the_players(show):
+    play(show, 0, 1)
+    assert score(show) == "Ada 1, Bo 1" and listed(show) == [(1, "Ada"), (2, "Bo")]
+    first = show.told.games.games[0]
+    assert first.end_ms == 600_000 and len(first.win) > 20
+    show.do("pick", index=3)
+    assert score(show) == "Cy 0, Di 0" and listed(show) == []
+    show.restart()
+    play(show, 2)
+    assert score(show) == "Ada 2, Bo 1"
+    assert show.told.games.games[0].win[-1] == pytest.approx(1 - first.win[-1])
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_a_look_at_the_last_game_gives_nothing_away(show, pack, alone):
+    show.do("open", path=str(pack / "2.aoe2record")) if alone else show.do("pick", index=2)
+    show.to_the_end()
+    show.do("open", path=str(pack))
+    show.restart()
+    assert all(scene.score == (0, 0) for scene in [show.told.scene, *show.all("scene")])
+    assert listed(show) == [] and len(show.desk.games) == 1
+    play(show, 0, 1)
+    show.wait(1)
+    show.do("next")
+    assert (score(show), show.desk.game_ms) == ("Ada 1, Bo 1", 0)
+    assert [game.winner for game in show.desk.games] == [0, 1, None]
+
+
+def test_a_rewind_takes_the_point_back_until_the_result_airs_again(show):
+    show.to_the_end()
+    show.do("award")
     show.do("point", side=0)
-    show.do("pick", index=1)
-    assert score(show) == [("Cy", "0"), ("Di", "0")]
-    show.restart()
-    show.do("pick", index=2)
-    assert score(show) == [("Ada", "1"), ("Bo", "0")]
-    assert show.all("scene")[-1].score == (0, 1)
+    assert score(show) == "Ada 1, Bo 0"
+    show.do("seek", to="5:00")
+    assert score(show) == "Ada 0, Bo 0" and listed(show) == []
+    show.to_the_end()
+    assert score(show) == "Ada 1, Bo 0"
 
 
-def test_the_point_is_offered_once_the_result_is_on_air_and_given_once(show):
-    assert show.desk.award is None and show.to_the_end().award == 0
+@pytest.mark.parametrize(("kind", "fields"), [("point", {"side": 0}), ("set", {"score": [1, 0]})])
+def test_a_point_just_before_the_end_is_that_games_point(show, kind, fields):
+    show.do("seek", to="9:40")
     for _ in range(2):
-        assert show.do("award").award is None
-    show.restart()
-    assert show.desk.award is None and score(show) == [("Ada", "1"), ("Bo", "0")]
-    assert show.do("point", side=0, by=-1).award == 0
-    assert show.do("point", side=0).award is None
-
-
-def test_a_break_shows_the_games_that_have_aired_and_no_others(show):
+        show.do(kind, **fields)
+    assert score(show) == "Ada 1, Bo 0" and listed(show) == []
+    show.do("seek", to="5:00")
+    assert score(show) == "Ada 0, Bo 0"
     show.to_the_end()
-    (first,) = show.told.games.games
-    assert (first.winner, first.end_ms) == (0, 120_000) and len(first.win) > 20
-    show.do("seek", to="1:00")
-    assert show.told.games.games == []
-    show.do("pick", index=1)
-    assert show.told.games.games == []
+    assert score(show) == "Ada 1, Bo 0" and listed(show) == [(1, "Ada")]
+
+
+def test_so_it_is_while_the_game_has_yet_to_write_its_end(tmp_path):
+    show, path = Show(tmp_path), tmp_path / "rec.aoe2record"
+    show.write(path, GAMES[0][:-600])
+    show.wait(1)
+    show.do("head")
+    show.do("point", side=0)
+    show.append(path, GAMES[0][-600:])
+    show.wait(15)
+    assert show.state == "finished" and score(show) == "Ada 1, Bo 0"
+
+
+def test_points_at_the_start_are_earlier_games_and_are_not_counted_twice(show):
     show.do("pick", index=2)
-    show.restart()
-    (turned,) = show.told.games.games
-    assert turned.winner == 1 and turned.win[-1] == pytest.approx(1 - first.win[-1])
+    show.do("point", side=0)
+    show.do("earlier", side=1)
     show.to_the_end()
-    assert [game.winner for game in show.all("series")[-1].games] == [1, 0]
+    assert score(show) == "Ada 2, Bo 1" and listed(show) == [(3, "Ada")]
+    play(show, 1, 2)
+    assert score(show) == "Ada 2, Bo 1" and listed(show) == [(2, "Bo"), (3, "Ada")]
+
+
+def test_a_winner_can_be_changed_and_a_game_struck_out(show):
+    play(show, 0, 1)
+    show.do("winner", index=0, side=0)  # Bo is side 0 now
+    assert score(show) == "Ada 0, Bo 2" and listed(show) == [(1, "Bo"), (2, "Bo")]
+    show.do("winner", index=0)
+    show.do("strike", index=0)
+    assert score(show) == "Ada 0, Bo 1" and listed(show) == [(1, "Bo")]
+    assert show.do("point", side=0, by=-1).award == 0 and score(show) == "Ada 0, Bo 0"
+    assert show.do("award").award is None and score(show) == "Ada 0, Bo 1"
+    with pytest.raises(InitiativeError, match="no such game"):
+        show.do("strike", index=2)
+
+
+@pytest.mark.parametrize(("kind", "fields"), [("newseries", {}), ("set", {"score": [0, 0]})])
+def test_a_new_series_forgets_the_games_and_they_can_be_cast_again(show, kind, fields):
+    play(show, 0, 1)
+    show.do(kind, **fields)
+    show.restart()
+    assert score(show) == "Ada 0, Bo 0" and listed(show) == []
+    play(show, 0, 1)
+    assert score(show) == "Ada 1, Bo 1"
+
+
+def test_an_end_that_was_undone_leaves_no_game_in_the_list(show):
+    show.do("end")
+    assert listed(show) == [(1, None)]
+    show.do("undo")
+    show.do("next")
+    assert listed(show) == []
+
+
+def test_a_rematch_from_another_pack_or_days_later_is_a_new_series(show, pack, tmp_path):
+    (rematch := tmp_path / "rematch").mkdir()
+    for seed in (8, 9):
+        (rematch / f"{seed}.aoe2record").write_bytes(build(seed=seed, seconds=9, names=PLAYERS[0]))
+    play(show, 0)
+    show.do("open", path=str(rematch))
+    assert score(show) == "Ada 0, Bo 0"
+    for days, expected in ((2, "Ada 1, Bo 0"), (4, "Bo 0, Ada 0")):
+        show.skip(days * 86_400)
+        show.do("open", path=str(pack / "1.aoe2record"))
+        assert score(show) == expected
+
+
+def test_a_swap_and_a_length_stay_with_their_series(show):
+    show.do("swap")
+    show.do("set", best_of=5)
+    assert show.do("pick", index=3).best_of == 0 and score(show) == "Cy 0, Di 0"
+    assert show.do("pick", index=1).best_of == 5 and score(show) == "Bo 0, Ada 0"
+
+
+def test_the_chance_of_the_series_and_match_point(show):
+    show.do("set", best_of=3)
+    show.do("ratings", text="60%")
+    assert show.told.games.chance_if == pytest.approx((0.84, 0.36))
+    assert (show.feed["left_series_percent"], show.feed["best_of"]) == ("65%", "3")
+    play(show, 0)
+    assert (show.feed["left_series_percent"], show.feed["right_series_percent"]) == ("84%", "16%")
+    show.do("next")
+    show.do("seek", to="8:00")
+    ada = show.told.prediction.win[1]
+    assert show.feed["left_series_percent"] == f"{min(ada + (1 - ada) * 0.6, 0.99):.0%}"
+    assert (show.feed["left_match_point"], show.feed["right_match_point"]) == ("Match point", "")
+    play(show, 1, 2)
+    assert (show.feed["left_series_percent"], show.feed["left_match_point"]) == ("100%", "")
+    with pytest.raises(InitiativeError, match="odd number"):
+        show.do("set", best_of=4)
 
 
 def test_a_score_typed_before_the_first_match_is_that_matchs(tmp_path):
     show = Show(tmp_path)
     show.do("set", score=[2, 1])
-    show.write(tmp_path / "rec.aoe2record", build(seconds=60, names=("Ada", "Bo"))[:-3000])
+    show.restart()
+    show.write(tmp_path / "rec.aoe2record", GAMES[0][:-3000])
     show.wait(1)
-    assert score(show) == [("Ada", "2"), ("Bo", "1")]
+    assert score(show) == "Ada 2, Bo 1"
 
 
-def card(*sides):
+def test_two_servers_keep_each_others_changes(pack, tmp_path):
+    one, other = (Show(replay=pack, store=Store(tmp_path / "s.sqlite")) for _ in range(2))
+    one.do("earlier", side=0)
+    other.do("earlier", side=1)
+    one.do("rename", name="Ada", to="A")
+    other.do("rename", name="Bo", to="B")
+    one.store.refresh()
+    one.tick()
+    assert score(one) == score(other) == "A 1, B 1"
+    for show in (one, other):
+        show.store.close()
+
+
+def test_a_file_that_cannot_be_used_is_left_alone_and_the_show_goes_on(pack, tmp_path, caplog):
+    (path := tmp_path / "s.sqlite").write_bytes(b"my notes " * 200)
+    show = Show(replay=pack, store=Store(path))
+    play(show, 0, 1)
+    assert score(show) == "Ada 1, Bo 1" and caplog.text.count("Cannot use") == 1
+    assert path.read_bytes() == b"my notes " * 200
+
+
+def sides(*teams):
     """Each player is a name and, after #, a profile id."""
-    people = [[one.partition("#") for one in side.split(", ")] for side in sides]
-    cards = [Side([PlayerCard(0, name, "", "", id) for name, _, id in side]) for side in people]
-    return MatchCard("id", "game", "map", "model", [], cards)
+    people = [[one.partition("#") for one in team.split(", ")] for team in teams]
+    return [Side([PlayerCard(0, name, "", "", id) for name, _, id in team]) for team in people]
 
 
 def test_names_follow_a_new_clan_tag_and_a_change_of_slots():
-    board = Scoreboard(choices := Choices(), {})
-    board.begin(card("Ada#1, Bo#2", "Cy#3, Di#4"), 0)
-    board.rename("Ada, Bo", "Owls")
-    board.rename("Cy", "Cyril")
-    board.begin(later := card("Ed#5, [X]Cy#3", "Bo#2, [Y]Ada#1"), 0)
-    assert [side_name(side, choices.scene.names) for side in later.sides] == ["Ed, Cyril", "Owls"]
-
-
-def test_a_rematch_days_later_is_a_new_series():
-    board = Scoreboard(choices := Choices(), {})
-    for days, expected in ((0, (0, 0)), (2, (1, 0)), (6, (0, 0))):
-        board.begin(card("Ada", "Bo"), days * 86_400)
-        assert choices.scene.score == expected
-        board.add_point(0, 1, None)
-        board.keep()
+    first, later = sides("Ada#1, Bo#2", "Cy#3, Di#4"), sides("Ed#5, [X]Cy#3", "Bo#2, [Y]Ada#1")
+    names = Names().renamed("Ada, Bo", "Owls", first).renamed("Cy", "Cyril", first)
+    shown = names.carried_to(later).shown
+    assert [side_name(side, shown) for side in later] == ["Ed, Cyril", "Owls"]
 
 
 @needs_data

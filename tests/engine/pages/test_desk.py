@@ -2,12 +2,13 @@
 
 import pytest
 from browsing import HOSTILE_NAMES, spills
-from canned import Canned, card, desk, history, on_air
+from canned import Canned, card, desk, history, on_air, prediction
 from playwright.sync_api import expect
 from serving import eventually
 
 from initiative.engine import messages as m
-from initiative.engine.broadcast.scene import Caption, Clock, Scene
+from initiative.engine.broadcast.scene import AiredGames, Caption, Clock, Scene
+from initiative.engine.broadcast.scoreboard import GameRow
 from initiative.engine.picture.protocol import PictureState
 from initiative.engine.server.protocol import Entry, PrepPoint, Reply
 
@@ -22,7 +23,7 @@ def opened(canned, *more, **fields):
 def unfold(page):
     """Open every section but the one with the preview."""
     page.evaluate(
-        "for (const one of document.querySelectorAll('details:not([id])')) one.open = true"
+        "for (const d of document.querySelectorAll('details:not(#overlay-setup)')) d.open = true"
     )
 
 
@@ -70,7 +71,7 @@ def test_typing_outlasts_a_lost_connection_and_the_error_does_not(dock):
     page.get_by_label("Title").click()
     page.keyboard.type("Se")
     dock.answer, dock.greeting, lost = lambda command: None, [], dock.socket
-    button(page, "Reset").evaluate("(node) => node.click()")
+    button(page, "Swap sides").evaluate("(node) => node.click()")
     assert len(dock.taken()) == 1
     lost.close()
     expect(page.locator("#state")).to_have_text("offline")
@@ -119,16 +120,16 @@ def test_keys_in_a_menu_are_no_shortcuts_and_air_nothing_until_enter(dock):
 
 def test_max_speed_and_a_leap_to_the_result_need_a_second_word(dock):
     page = opened(dock, **PACK, speed=8)
+    dock.answer = lambda command: Reply() if "confirm" in command else Reply("Sure?", confirm=True)
     page.keyboard.press("+")
     page.get_by_label("Speed").select_option("Max")
     button(page, "No").click()
     expect(page.get_by_label("Speed")).to_have_value("8")
-    assert dock.taken() == []
+    assert dock.taken() == [fastest := {"type": "speed", "times": 0}]
     page.get_by_label("Speed").select_option("Max")
     button(page, "Yes, go on").click()
-    assert dock.taken() == [{"type": "speed", "times": 0}]
+    assert dock.taken() == [fastest, fastest | {"confirm": True}]
 
-    dock.answer = lambda command: Reply() if "confirm" in command else Reply("Sure?", confirm=True)
     seek = {"type": "seek", "to": "32:00"}
     page.keyboard.type("t32:00\n")
     expect(page.get_by_role("alert")).to_have_text("Sure?")
@@ -182,14 +183,61 @@ def test_no_control_moves_when_something_is_said_or_offered(dock):
     before = controls.evaluate_all(places)
     long = "A sentence that goes on for some time. " * 5
     told = [
-        [m.Status("stalled", long), card(caveats=[long], pregame=PREGAME)],
-        [desk(held=True, lag_ms=4_000_000, driver="picture", pregame=PREGAME, pregame_note=long)],
+        [m.Status("stalled", long), card(pregame=PREGAME)],
+        [desk(held=True, lag_ms=4_000_000, driver="picture", pregame=PREGAME)],
         [m.Result(0, 4_000_000, text=long), desk(award=0, driver="hand", queued=2, prompt=long)],
-        [desk(undo=True, withheld=True), Caption("Look")],
+        [desk(undo=True, undoes="end", withheld=True), Caption("Look")],
+        [desk(games=[GameRow(number, "Arabia", 0) for number in range(1, 8)])],
     ]
     for messages in told:
         dock.tell(*messages)
         assert controls.evaluate_all(places) == before and not spills(page, "body")
+
+
+def test_it_tells_the_truth_about_caveats_captions_and_a_withheld_clock(dock):
+    page = opened(dock, card(caveats=["A sentence that goes on for some time. " * 5]))
+    assert page.locator(".small-print").evaluate("(node) => node.scrollHeight <= node.clientHeight")
+    for scene, words in (
+        (Scene(), "Caption on air"),
+        (Scene(visible=False), "Caption hidden"),
+        (Scene(layout="series"), "Not in this layout"),
+    ):
+        dock.tell(scene, Caption("Look"))
+        expect(page.locator("#caption-state")).to_have_text(words)
+    dock.tell(m.Status("withheld"), desk(withheld=True))
+    expect(page.locator("#on-air")).to_have_text("–:––")
+    expect(page.locator("#toggle")).to_be_disabled()
+
+
+def test_the_games_of_a_series_and_its_chance(dock):
+    games = [GameRow(None, "Arena", 0), GameRow(1, "", 1), GameRow(2, "Arabia", None, True)]
+    series = AiredGames([], 3, (False, True), (0.5, 0.0))
+    page = opened(dock, Scene(swapped=True), series, games=games, best_of=3)
+    unfold(page)
+    expect(page.locator("#series-chance")).to_have_text("65% – 35% · Match point")
+    expect(page.locator("#games b")).to_have_text(["Struck out", "Game 1", "Game 2"])
+    page.get_by_label("Winner of game 1").select_option("Ada")
+    page.get_by_label("Length of the series").select_option("Best of 5")
+    for name in ("Restore", "Bo", "New series"):
+        button(page, name).click()
+    page.keyboard.press("c")
+    assert dock.taken() == [
+        {"type": "winner", "index": 1, "side": 0},
+        {"type": "set", "best_of": 5},
+        {"type": "strike", "index": 0, "on": False},
+        {"type": "earlier", "side": 1},
+        {"type": "newseries"},
+        {"type": "curve"},
+    ]
+
+
+def test_each_cause_has_the_fact_of_the_side_that_it_favours_until_the_result(dock):
+    facts = m.Facts(0, {"economy": ("52 villagers to 40", "no"), "army": ("no", "9 soldiers to 4")})
+    page = opened(dock, prediction(economy=0.3, army=-0.1), facts)
+    causes = page.locator("#causes li")
+    expect(causes).to_have_text(["+30 Economy 52 villagers to 40", "+10 Army 9 soldiers to 4"])
+    dock.tell(m.Result(0, 1_200_000))
+    expect(causes).to_have_count(0)
 
 
 def test_a_held_match_offers_go_to_live_first_and_names_show_off_air(dock):
@@ -204,14 +252,14 @@ def test_a_held_match_offers_go_to_live_first_and_names_show_off_air(dock):
     page.get_by_placeholder("Ada").fill("Ann")
     page.keyboard.press("Enter")
     head, rename = dock.taken()
-    assert head == {"type": "head", "confirm": False} and rename["to"] == "Ann"
+    assert head == {"type": "head"} and rename["to"] == "Ann"
     expect(page.locator("#caveats")).to_be_empty()
     dock.tell(desk(loaded=False, sides=card().sides))
     expect(page.locator("#caveats")).to_contain_text("of the last match")
     expect(page.get_by_placeholder("Bo")).to_have_value("Bob")
 
 
-def test_the_result_shows_100_and_offers_the_point(dock):
+def test_the_result_shows_100_and_offers_a_point_that_does_not_count(dock):
     page = opened(dock, Scene(swapped=True, names={"Ada": "Ann"}))
     expect(page.locator(".chance")).to_have_text(["30%", "70%"])
     dock.tell(m.Result(0, 1_200_000), m.Status("finished"), desk(award=0))

@@ -94,6 +94,7 @@ def test_the_clock_by_mouse_and_by_keyboard(visit):
 def test_the_scene_is_shared_by_all_pages_and_survives_a_restart(visit):
     with serving("replay", SIMULATED, "--paused") as server:
         page, overlay = open_desk(visit, server, "paused"), visit(f"{server.url}/overlay")
+        server.desk().command("set", layout="curve")
         names, scores = overlay.locator(".name"), overlay.locator(".score")
         page.locator(".side.left input").fill("Ada <3")
         page.keyboard.press("Enter")
@@ -135,7 +136,8 @@ def test_the_scene_is_shared_by_all_pages_and_survives_a_restart(visit):
         expect(scores).to_have_text(["2", "1"])
         expect(page.locator(".side.left input")).to_have_value("Ada <3")  # the desk has swapped too
         page.locator(".side.left input").fill("")
-        click(page, "Reset")
+        page.locator("#series summary").click()
+        click(page, "New series")
         expect(scores).to_have_text(["0", "0"])
         expect(names.first).to_have_text("Blue (simulated)")
         page.get_by_label("Show the series score").click()
@@ -149,7 +151,10 @@ def test_a_live_match_that_is_withheld_then_held_then_ended(visit, tmp_path):
     with serving("live", path) as server:
         server.desk()
         append(path, data[-30_000:-20_000])
-        page, overlay = open_desk(visit, server, "withheld"), visit(f"{server.url}/overlay")
+        page, overlay = (
+            open_desk(visit, server, "withheld"),
+            visit(f"{server.url}/overlay?layout=curve"),
+        )
         page.get_by_label("I am spectating").click()
         expect(page.locator("#state")).to_have_text("held")
         expect(page.locator("#lag")).to_have_text(re.compile(r"\d:\d\d behind"))
@@ -222,6 +227,7 @@ def test_a_series_from_the_ratings_to_the_break(visit, tmp_path):
         (tmp_path / f"G{game}.aoe2record").write_bytes(build(seed=game, seconds=300, names=names))
     with serving("replay", tmp_path, "--paused") as server:
         page, overlay = open_desk(visit, server, "paused"), visit(f"{server.url}/overlay")
+        server.desk().command("set", layout="curve", show_score=True)
         page.get_by_text("Pre-game chance").click()
         page.get_by_label("Two ratings").fill("70%")
         click(page, "Use")
@@ -233,12 +239,11 @@ def test_a_series_from_the_ratings_to_the_break(visit, tmp_path):
         click(page, "Air")
         expect(overlay.locator(".story.on")).to_have_text("Hello")
 
-        for winner, tally in (("Ada", "1 – 0"), ("Bo", "1 – 1")):
+        for tally in ("1 – 0", "1 – 1"):
             page.keyboard.type("t32:00\n")
             expect(page.locator("#question")).to_be_visible()
             expect(page.locator("#on-air")).to_have_text("0:00")
             click(page, "Yes, go on")
-            click(page, f"Point to {winner}")
             server.desk().command("set", layout="series")
             expect(overlay.locator(".tally")).to_have_text(tally)
             click(page, "Next game")
@@ -284,7 +289,7 @@ def test_it_follows_a_real_recording_as_it_grows(visit, tmp_path):
     data, path = recording(f"aoe2/duels/{row['file']}"), tmp_path / "rec.aoe2record"
     expected = predictions_of(data)
     with serving("live", path, "--spectating", "--clock", "head", "--ratings", "off") as server:
-        page, viewer = visit(f"{server.url}/overlay"), server.viewer()
+        page, viewer = visit(f"{server.url}/overlay?layout=curve"), server.viewer()
         assert painted(page) is None
         written, curves, line = 0, set(), page.locator(".line")
         for size in (len(data) * 2 // 3, len(data) * 9 // 10):

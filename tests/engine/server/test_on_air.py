@@ -27,6 +27,7 @@ def record_everything(folder, content):
         viewer.until("status", reason="Waiting for a match.")
         path.write_bytes(content[: len(MATCH) // 2])
         viewer.until("status", state="paused")
+        viewer.until("preview")
         viewer.until("clock")
         append(path, content[len(MATCH) // 2 :])
         eventually(lambda: desk.command("pause")["lag_ms"] > 650_000)
@@ -67,7 +68,7 @@ def test_a_running_clock_is_never_overtaken(tmp_path):
         assert max(times_in(viewer.messages)) == on_air
         due = [one for one in predictions_of(MATCH) if one["game_ms"] <= on_air]
         assert viewer.last("prediction") == due[-1]
-        desk.command("speed", times=0)
+        desk.command("speed", times=0, confirm=True)
         desk.command("play")
         viewer.until("result")
         late = server.viewer()
@@ -104,13 +105,12 @@ def test_a_newer_match_waits_for_the_end_on_air_and_the_score_follows_the_player
         desk.until("status", reason="Waiting for a match.")
         (tmp_path / "1.aoe2record").write_bytes(MATCH[:MOST])
         desk.until("status", state="playing")
-        desk.command("point", side=0)
         append(tmp_path / "1.aoe2record", MATCH[MOST:])
         (tmp_path / "2.aoe2record").write_bytes(RETURN_MATCH[:-3000])
         eventually(lambda: desk.command("set", reveal=True)["queued"])
         assert desk.command("set", reveal=False)["queued"] == 0
         assert len(desk.all("match")) == 1 and not desk.all("result")
-        desk.command("head")
+        desk.command("head", confirm=True)
         assert desk.last("result")["winner"] == 0
         desk.until("match")
         assert desk.until("clock")["game_ms"] < 1000

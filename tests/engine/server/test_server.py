@@ -111,6 +111,9 @@ def test_actions_feeds_and_settings(game):
             assert act(action).status == 200
         assert act("set?score=2-1&title=Final&text_files=true").status == 200
         assert [act(bad).status for bad in ("fly", "point?side=2", "next")] == [400, 400, 409]
+        for slip in ("head", "speed?times=0", "seek?to=99:00"):
+            answer = act(slip)
+            assert answer.status == 409 and json.loads(answer.text)["confirm"]
         row = server.feed()
         assert (row["left_name"], row["right_name"], row["clock"]) == ("Bö", HOSTILE, "0:55")
         assert (row["left_score"], row["title"]) == ("1", "Final")
@@ -121,7 +124,8 @@ def test_actions_feeds_and_settings(game):
         act("show?on=false")
         assert set(server.feed().values()) == {"paused", ""}
         act("rename?name=Bo&to=%1B[2J")
-        eventually(lambda: "?[2J" in server.log)
+        eventually(lambda: " [2J" in server.log)
+        assert "\x1b" not in server.log
         scene = server.viewer().until("scene")
     with serving("replay", game, "--paused", port=server.port) as server:
         desk = server.viewer("/ws/desk")
