@@ -30,7 +30,7 @@ _GAMES = {
 }
 _SOON_MS = 180_000
 _NAMES = {"s0": "A", "s1": "B"} | {f"p{number}": f"P{number}" for number in range(1, 9)}
-_LEVELS = re.compile(r"in ([a-z ]+?)(?: from \d+ behind)?, (?:about )?(\d+) to (\d+)")
+_LEVELS = re.compile(r"(workers|villagers|army units|army supply) \((?:about )?(\d+) to (\d+)")
 _FIGURES = {
     "workers": "workers",
     "villagers": "workers",
@@ -228,7 +228,6 @@ def _standing(match: Match, game_ms: int) -> str:
         "losses",
         "workers_lost",
         "lost_value",
-        "income",
         "gathered",
         "bank",
     ):

@@ -60,7 +60,6 @@ class Measures(NamedTuple):
     losses: Measure
     workers_lost: Measure
     army_value: Measure
-    income: Measure
     gathered: Measure
     bank: Measure
     bank_is_good: bool  # in some games a full bank is only a failure to spend
@@ -85,7 +84,6 @@ def measures_of(gauges: Iterable[Gauge], words: Vocabulary) -> Measures:
         losses=measure("lost_value", "resources", 100) if "lost_value" in shown else losses,
         workers_lost=measure("workers_lost", words.workers, 2),
         army_value=measure("army_value", "army value", 150),
-        income=measure("income", "income", 1),
         gathered=measure("gathered", "resources", 150),
         bank=measure("bank", "resources", 300),
         bank_is_good="bank" in shown and shown["bank"].sign > 0,

@@ -119,7 +119,7 @@ class Story:
         self.names = names_of(info.players)
         self.info, self.log, self.words = info, log, decoder.vocabulary
         self.measures = measures_of(info.gauges, self.words)
-        self._decoder, self._name_of = decoder, decoder.name_of
+        self._decoder, self.name_of = decoder, decoder.name_of
         self.whole = Capability.HISTORY in info.capabilities  # else nothing is known to be a first
         self.outcomes = Capability.OUTCOMES in info.capabilities
         # Older recordings often do not say who ordered a unit, so nothing can be said of armies.
@@ -186,7 +186,7 @@ class Story:
             self._armed.add(own.side)
         if kind == _MILESTONE:
             self._milestone(game_ms, own, self.info.milestones[item])
-        elif not (name := self._name_of(kind, item)):
+        elif not (name := self.name_of(kind, item)):
             pass
         elif kind in _UNITS:
             return category != _WORKER and self._unit(game_ms, own, name, amount)
@@ -207,7 +207,7 @@ class Story:
             if kind == Kind.MILESTONE:
                 steps.append(Step(time, "milestone", self.info.milestones[item]))
             elif amount and (what := _STEPS.get(kind)):
-                name = self._name_of(kind, item) or f"Unknown {what}"
+                name = self.name_of(kind, item) or f"Unknown {what}"
                 if what == "upgrade" and name in self.words.lines:
                     upgraded.update([self.words.lines[name]])
                 name = upgraded.get(name, name) if what == "unit" else name
@@ -223,9 +223,9 @@ class Story:
         mix, upgraded = Counter[str](), dict(self._players[player].first_forms)
         for _, kind, category, item, amount, _ in self._entries_of(player, game_ms):
             if kind in _UNITS and category in _SOLDIERS:
-                mix[self._name_of(kind, item) or "Unknown unit"] += amount
+                mix[self.name_of(kind, item) or "Unknown unit"] += amount
             elif kind in _UPGRADES and (
-                line := self.words.lines.get(self._name_of(kind, item) or "")
+                line := self.words.lines.get(self.name_of(kind, item) or "")
             ):
                 upgraded.update([line])
         return {upgraded.get(name, name): count for name, count in mix.most_common() if count}

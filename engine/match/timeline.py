@@ -36,8 +36,9 @@ from ..messages import (
     Why,
 )
 from ..text import clock, fill
+from .changes import Stretch
 from .facts import facts_at
-from .reasons import Stretch, explain
+from .reasons import explain
 from .standing import Sampled, Standings
 from .story import MAJOR, Story
 from .swings import STEP_MS, Swing, SwingFinder
@@ -326,7 +327,7 @@ class Timeline:
         since, peak = (max(self.count_until(time) - 1, 0) for time in (since_ms, peak_ms))
         change = (self.scores[peak] - self.scores[since])[WHY:SPREAD].tolist()
         gains = {cause: -part if side else part for cause, part in zip(CAUSES, change, strict=True)}
-        return explain(Stretch(story, self.records, side, since_ms, peak_ms, now_ms), gains)
+        return explain(Stretch(story, self.records, side, gains, since_ms, peak_ms, now_ms))
 
 
 def _paces(info: MatchInfo, recent: Records, game_ms: int) -> list[PlayerSkill]:
