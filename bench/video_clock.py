@@ -52,7 +52,8 @@ def measure(name: str, folder: Path) -> Row:
     options = {"fps": 30, "variable": False} | options
     path, shots = folder / f"{look}.mp4", script(normal)
     if not path.exists():
-        make_cast(path, shots, look, small=False, **options)
+        make_cast(draft := folder / "draft.mp4", shots, look, small=False, **options)
+        draft.replace(path)
     games = [Game(0, round(end_ms / scale), scale, normal / scale) for end_ms in (1_500_400, 2e6)]
     started = time.process_time()
     with opened(path) as (container, stream):

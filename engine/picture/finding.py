@@ -127,10 +127,10 @@ def _unlikeliness(clock: Clock, clocks: list[Clock]) -> tuple[bool, bool, bool, 
     is_length = clock.before.rstrip().endswith("/")  # as in 3:10 / 24:00
     # Games put their clock at the top or above the minimap, and a taskbar has its own below those.
     place = clock.area.top, clock.area.left
-    return not clock.has_speed, _in_table(clock, clocks), is_length, *place
+    return not clock.has_speed, in_table(clock, clocks), is_length, *place
 
 
-def _in_table(clock: Clock, clocks: list[Clock]) -> bool:
+def in_table(clock: Clock, clocks: list[Clock]) -> bool:
     """Whether two more times line up with it, as in a build order or the players' statistics."""
     area = clock.area
     column, row = area.grown(0, 5 * area.height), area.grown(4 * area.width, 0)

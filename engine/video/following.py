@@ -7,13 +7,13 @@ times a second, and between two readings only where more than a tick has happene
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ...errors import InitiativeError
-from ..picture.finding import SEARCH_SIZES, Clock, search, search_box, seconds_in, whole
+from ..picture.finding import SEARCH_SIZES, Clock, in_table, search, search_box, seconds_in, whole
 from ..picture.ocr import Area, Image, Ocr
 from ..picture.protocol import Box
 from ..picture.tracker import Tracker
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from av.video.frame import VideoFrame
 
 _PROBES = (8, 4, 12, 6, 10, 2, 14, 15, 0)  # where the clock is searched for, in sixteenths
+_SECOND_OPINIONS = 3  # probes after which a doubtful clock will do
 _WATCH_MS = 4000  # how long a clock that was found has to show that it runs
 _NOISE = 12  # grey levels by which compression changes a box that shows the same
 _LUMA_FIRST = re.compile(r"yuvj?a?4\d\dp|nv12|nv21|gray")  # formats whose first plane is 8-bit grey
@@ -97,27 +98,44 @@ def _fit(ocr: Ocr, footage: Footage, box: Box) -> Box:
 
 
 def _find(ocr: Ocr, footage: Footage, games: Sequence[Game]) -> Box:
-    """The likeliest clock that runs as a game's does."""
+    """The likeliest clock that runs. One in a table, or like a stream's timer, is a last resort."""
     latest = max(map(last_shown, games))
-    at_real_time = any(_is_real_time(game.rate * game.scale) for game in games)
-    timer, still = None, ""
+    doubtful, still = None, ""
     for number, (image, later) in enumerate(_probes(footage)):
+        if doubtful and number >= _SECOND_OPINIONS:
+            break
         size = SEARCH_SIZES[-1] if number % 3 == 1 else SEARCH_SIZES[0]
-        clocks = search(ocr, image, whole(image), size)[0]
-        if clocks and clocks[0].has_speed:
-            return clocks[0].room.box(image)
-        clocks = [one for one in clocks if one.seconds <= latest]
+        found = search(ocr, image, whole(image), size)[0]
+        if found and found[0].has_speed:
+            return found[0].room.box(image)
+        clocks = [one for one in found if one.seconds <= latest]
         boxes = [one.room.box(image) for one in clocks]
-        for box, rate in zip(boxes, _rates(ocr, later, boxes), strict=True):
-            if rate and (at_real_time or not _is_real_time(rate)):
+        for one, box, rate in zip(clocks, boxes, _rates(ocr, later, boxes), strict=True):
+            if not rate:
+                still = still or _describe(one)
+            elif in_table(one, found) or _is_timer(ocr, footage, games, box, rate):
+                doubtful = doubtful or box
+            else:
                 return box
-            if rate:  # a stream's own timer, unless no other clock runs
-                timer = timer or box
-        if clocks and not still:
-            still = _describe(clocks[0])
-    if not timer:
+    if not doubtful:
         raise InitiativeError(f"{footage.path}: no running game clock found{still}; {_ADVICE}")
-    return timer
+    return doubtful
+
+
+def _is_timer(ocr: Ocr, footage: Footage, games: Sequence[Game], box: Box, rate: float) -> bool:
+    """Whether it keeps real time where the games do not, or from the video's start to its end."""
+    if not _is_real_time(rate):
+        return False
+    if not any(_is_real_time(game.rate * game.scale) for game in games):
+        return True
+    offsets = []
+    for start_ms in (0, max(footage.duration_ms - 1000, 0)):
+        with opened(footage.path) as (container, stream):
+            for now_ms, frame in islice(frames_from(container, stream, start_ms), 1):
+                seconds = _BoxReader(ocr).read(_Crop(now_ms, now_ms, _cut(frame, box))).seconds
+                if seconds is not None:
+                    offsets.append(seconds - now_ms / 1000)
+    return len(offsets) == 2 and abs(offsets[0] - offsets[1]) < 2
 
 
 def _is_real_time(rate: float) -> bool:

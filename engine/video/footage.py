@@ -12,6 +12,7 @@ from ...errors import InitiativeError, MissingExtra
 try:
     import av
     from av.container import InputContainer
+    from av.error import FFmpegError, InvalidDataError
     from av.stream import Disposition
     from av.video.frame import VideoFrame
     from av.video.stream import VideoStream
@@ -43,7 +44,7 @@ def opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
                 raise InitiativeError(f"{path}: it holds no picture that can be read")
             moving[0].thread_type = "AUTO"
             yield container, moving[0]
-    except av.FFmpegError as error:
+    except FFmpegError as error:
         cause = error.strerror if isinstance(error, OSError) else "not a video, or a damaged one"
         raise InitiativeError(f"{path}: {cause}") from None
 
@@ -67,7 +68,7 @@ def frames(container: InputContainer, stream: VideoStream) -> Iterator[tuple[int
     """Each frame from here on, with its time. Like a player, it passes over damaged ones."""
     last_ms = -1
     for packet in container.demux(stream):
-        with suppress(av.InvalidDataError):
+        with suppress(InvalidDataError):
             for frame in stream.decode(packet):
                 if (now_ms := video_ms(container, frame)) > last_ms:
                     last_ms = now_ms

@@ -32,7 +32,7 @@ _RESTART = 1.3
 class _Turn(NamedTuple):
     """A game of the pack, or a strange one that is shown before it."""
 
-    index: int
+    game: int  # counted from 0
     strange: bool = False
     finished: bool = False
 
@@ -46,11 +46,11 @@ class _Way(NamedTuple):
 def clock_map(stretches: Sequence[Stretch], games: Sequence[Game]) -> ClockMap:
     rows = [Row(0)]
     for stretch, turn in zip(stretches, _turns(stretches, games), strict=True):
-        if turn.strange or stretch.first > last_shown(games[turn.index]):
+        if turn.strange or stretch.first > last_shown(games[turn.game]):
             continue
         if rows[-1].video_ms == stretch.start_ms:
             rows.pop()
-        rows += _rows(stretch, games[turn.index], turn.index + 1)
+        rows += _rows(stretch, games[turn.game], turn.game + 1)
         rows.append(Row(stretch.until_ms + 1))
     return ClockMap(rows)
 
@@ -123,7 +123,7 @@ def _turns(stretches: Sequence[Stretch], games: Sequence[Game]) -> list[_Turn]:
 
 
 def _place(turn: _Turn) -> float:
-    return turn.index - 0.5 * turn.strange
+    return turn.game - 0.5 * turn.strange
 
 
 def _going_back(last: int, first: int) -> float:
@@ -133,11 +133,11 @@ def _going_back(last: int, first: int) -> float:
 
 
 def _moving_on(turn: _Turn, to: _Turn, first: int, games: Sequence[Game]) -> float:
-    skipped = to.index - turn.index - (not turn.strange)
+    skipped = to.game - turn.game - (not turn.strange)
     cost = _NEXT_GAME + _SKIPPED_GAME * skipped
     if not (turn.finished or turn.strange):
         cost += _LEFT_UNFINISHED
-    start = 0 if to.strange else games[to.index].start_ms * games[to.index].scale / 1000
+    start = 0 if to.strange else games[to.game].start_ms * games[to.game].scale / 1000
     cost += _LATE_START * min(abs(first - start) / _FAR, 1)
     return cost + _STRANGE_GAME * to.strange
 
@@ -146,7 +146,7 @@ def _reaching(way: _Way, highest: int, games: Sequence[Game]) -> _Way:
     """The way, once its newest stretch has shown that second."""
     if way.turn.strange:
         return way
-    game = games[way.turn.index]
+    game = games[way.turn.game]
     if highest < _last_second(game) - _EARLY:
         return way
     if (beyond := highest - last_shown(game)) > 0:

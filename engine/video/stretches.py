@@ -116,8 +116,8 @@ def _joined(readings: Iterable[Reading]) -> Iterator[Stretch]:
         if reading.seconds is not None:
             if recent and before and _is_step(before, reading):
                 recent[-1].add(reading)
-            elif resumed := [one for one in recent if _resumes(one, reading)]:
-                del recent[recent.index(resumed[-1]) + 1 :]
+            elif (resumed := _resumed(recent, reading)) is not None:
+                del recent[resumed + 1 :]
                 recent[-1].add(reading)
             else:
                 recent.append(Stretch(reading))
@@ -134,12 +134,17 @@ def _is_step(before: Reading, reading: Reading) -> bool:
     return abs(reading.seconds - before.seconds) <= most
 
 
-def _resumes(stretch: Stretch, reading: Reading) -> bool:
-    """Whether the reading is where the stretch could be, after frames that were not legible."""
+def _resumed(recent: list[Stretch], reading: Reading) -> int | None:
+    """The stretch that could have come to this reading, behind frames that were not legible."""
     assert reading.seconds is not None
-    gap_ms = reading.video_ms - stretch.until_ms
-    most = 1 + max(stretch.rate(), _USUAL) * gap_ms / 1000
-    return gap_ms <= _ILLEGIBLE_MS and 0 <= reading.seconds - stretch.last <= most
+    for number, stretch in reversed(list(enumerate(recent))):
+        gap_ms = reading.video_ms - stretch.until_ms
+        most = 1 + max(stretch.rate(), _USUAL) * gap_ms / 1000
+        if gap_ms <= _ILLEGIBLE_MS and 0 <= reading.seconds - stretch.last <= most:
+            return number
+        if stretch.runs and _lasts(stretch):  # this was no misreading
+            break
+    return None
 
 
 def _without_leaps(found: list[Stretch]) -> list[Stretch]:
@@ -215,7 +220,7 @@ def _stands(seconds: list[Second], number: int) -> bool:
     seen_ms = second.last_ms - second.first_ms
     if (second.value > before.value) != (after.value > second.value):
         return True
-    if abs(after.value - second.value) > 1 and seen_ms > _FRAME_MS:
+    if abs(after.value - second.value) > 1 and seen_ms:
         return True
     usual_ms = min(second.first_ms - before.first_ms, after.last_ms - second.last_ms)
     return seen_ms > usual_ms + STEP_MS

@@ -47,12 +47,14 @@ def test_starcrafts_clock_is_turned_into_game_time_and_a_cut_off_file_gives_what
     assert mapped.at(4500).game_ms == pytest.approx(115_500 * 1.4, abs=500)
 
 
-def test_a_streams_own_timer_is_passed_over_for_the_games_clock(tmp_path):
+@pytest.mark.parametrize("rate", [NORMAL, 1])
+def test_a_streams_own_timer_is_passed_over_for_the_games_clock(tmp_path, rate):
     def timer(image, seconds):
         write(image, f"5:{int(seconds):02}", 0.05, 0.6, 18)
 
-    times = make_cast(tmp_path / "cast.mp4", shots := [Shot(5, NORMAL, 60)], fps=10, over=timer)
-    assert mark(follow(probe(tmp_path / "cast.mp4"), GAMES), shots, GAMES, times).within == 1
+    shots, games = [Shot(0.5, 0, cutaway=True), Shot(6, rate, 60)], [Game(0, 900_000, 1.0, rate)]
+    times = make_cast(tmp_path / "cast.mp4", shots, fps=4, over=timer)
+    assert mark(follow(probe(tmp_path / "cast.mp4"), games), shots, games, times).within == 1
 
 
 def test_a_clock_that_never_runs_is_refused_before_reading_and_taken_in_a_box(tmp_path):

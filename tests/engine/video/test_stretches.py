@@ -60,6 +60,11 @@ def test_a_clock_that_is_wound_back_is_followed_down():
     assert marks.within > 0.98 and marks.ahead < 0.1
 
 
+def test_a_short_look_back_is_no_misreading():
+    marks = followed([Shot(5, NORMAL, 600), Shot(2, NORMAL, 300), Shot(5, NORMAL, 611.9)])[1]
+    assert marks.within == 1
+
+
 def test_a_pause_is_level_and_time_never_goes_back_by_itself():
     mapped = followed([Shot(5, NORMAL, 60), Shot(4, 0), Shot(3, 8), Shot(5, NORMAL)])[0]
     times = [row.game_ms for row in mapped.rows[:-1]]
