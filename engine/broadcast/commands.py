@@ -81,7 +81,7 @@ class Undo(Command):
 
 
 class Open(Command):
-    """Switch to a recording, or a folder or zip of them, paused at 0:00."""
+    """Switch to a recording, a folder or zip of them, or a match's id or link, paused at 0:00."""
 
     path: FilePath
 

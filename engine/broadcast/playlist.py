@@ -170,6 +170,8 @@ def read_whole(recording: Recording, new_match: NewMatch, wall: float, growing: 
     with source.keeping_errors():
         content, source.changed_at = recording.read(), recording.changed_at
         source.feed(content)
+        if source.match:
+            source.match.transcript.receipt = recording.receipt
         if source.match and recorder_is_playing(source.match) and recording.member is None:
             source.grew = not source.withheld(wall, growing) and grows(recording, len(content))
             if source.withheld(wall, growing):

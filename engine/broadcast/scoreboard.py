@@ -271,8 +271,8 @@ class Scoreboard:
         return self.series.games[: self.series.index(self._game_id) + self._counts]
 
     def _score(self) -> tuple[int, int]:
-        points = score(self._counted())
-        return points[::-1] if self._turned else points
+        first, second = score(self._counted())
+        return (second, first) if self._turned else (first, second)
 
     def _now(self) -> Given | None:
         return None if self._game_ms is None else Given(self._game_id, self._game_ms)

@@ -1,27 +1,25 @@
 """Runs a broadcast in real time: it supplies the timer, and does the slow jobs in threads."""
 
 import asyncio
-import contextlib
 import os
 import sys
-import threading
 import time
 from collections.abc import Callable, Sequence
 
-from ...adapters.tail import path_text
 from ...adapters.watch import Watcher, places_for
 from ..broadcast.bookmark import Marks
 from ..broadcast.broadcast import Broadcast, Launch, Load
 from ..broadcast.clock import Now
-from ..broadcast.commands import BroadcastCommand
+from ..broadcast.commands import BroadcastCommand, Open
 from ..broadcast.following import Look
-from ..broadcast.playlist import Playlist
 from ..broadcast.scene import Choices
-from ..broadcast.source import Players
 from ..broadcast.store import Store
 from ..messages import Message
 from .alarm import Alarm
+from .downloads import Downloads
+from .lookups import Lookups
 from .models import Models
+from .threads import in_daemon_thread
 
 _SCAN_SECONDS = 0.25
 _LOOK_SECONDS = 0.2  # the longest time between two looks at a file
@@ -49,17 +47,15 @@ class Runner:
         self._launch = launch
         self._publish = publish
         self._timer: asyncio.TimerHandle | None = None
-        self._loading, self._entering = asyncio.Lock(), asyncio.Lock()
-        self._keeps_book = self.broadcast.ratings != "off" and not launch.demo
-        self._lessons = asyncio.Queue[bytes]()
+        self._loading = asyncio.Lock()
+        self._lookups = Lookups(self.broadcast, self.models, self.refresh)
+        self._downloads = Downloads()
         self._live_wanted, self._has_files = asyncio.Event(), asyncio.Event()
-        self._has_players, self._has_aired = asyncio.Event(), asyncio.Event()
         self._alarm = Alarm()
 
     async def run(self) -> None:
         """Run until cancelled."""
-        jobs = [self.models.warm_up, self._play, self._follow]
-        jobs += [self._look_up, self._remember, self._learn]
+        jobs = (self.models.warm_up, self._play, self._follow, self._lookups.run)
         try:
             async with asyncio.TaskGroup() as tasks:
                 for job in jobs:
@@ -80,15 +76,15 @@ class Runner:
                 self._publish(messages)
         finally:
             self._timer = loop.call_later(broadcast.tick_seconds, self.refresh)
-        if broadcast.done:
-            self._has_aired.set()
-        if self._unasked():
-            self._has_players.set()
+        self._lookups.notice()
         if not broadcast.replaying:
             self._live_wanted.set()
 
     async def obey(self, command: BroadcastCommand) -> None:
         """Raises InitiativeError or OSError if it cannot be carried out."""
+        if isinstance(command, Open):
+            path = await self._downloads.path_of(command.path)
+            command = Open(path, confirm=command.confirm)
         self.refresh()  # so that a pause stops the clock now, not at its last tick
         if load := self.broadcast.obey(command, Now.real()):
             await self._load(load)
@@ -98,9 +94,8 @@ class Runner:
         async with self._loading:
             await self.models.ready.wait()
             playlist = await asyncio.to_thread(load)
-            # The book is asked now, so that the first number on air is already the right one.
-            if playlist and playlist.identified and (players := playlist.slot.source.players):
-                await self._ask(players, playlist, ladder=False)
+            if playlist:
+                await self._lookups.prepare(playlist)
             self.broadcast.show(playlist, opening=opening)
 
     async def _play(self) -> None:
@@ -177,79 +172,9 @@ class Runner:
         file = self.broadcast.follower.pipe()
         self._has_files.set()
         while not file.source.over:
-            await self._absorb([(file, await _read_input() or None)])
-
-    def _unasked(self) -> Players | None:
-        """The players of the match on air, if they are yet to be looked up."""
-        slot, ladder = self.broadcast.slot, self.broadcast.choices.ladder
-        players = slot.source.players if slot else None
-        due = players and players.asked_ladder != ladder and self.broadcast.open_slot(Now.real())
-        return players if due else None
-
-    async def _look_up(self) -> None:
-        """Ask the book, which is quick, and then the ladder if that is switched on."""
-        while True:
-            await self._has_players.wait()
-            self._has_players.clear()
-            while (playlist := self.broadcast.playlist) and not playlist.identified:
-                await asyncio.to_thread(playlist.identify)
-            if players := self._unasked():
-                first = players.asked_ladder is None
-                await self._ask(players, None, ladder=self.broadcast.choices.ladder and not first)
-                self.refresh()
-
-    async def _ask(self, players: Players, loaded: Playlist | None, *, ladder: bool) -> None:
-        from ..players.pregame import find_pregame
-
-        ratings, unaired = self.broadcast.ratings, self.broadcast.unaired(loaded)
-        await self._enter_done()  # so that the last game counts, however soon this one follows
-        found = await asyncio.to_thread(
-            find_pregame, players.entry, ratings, ladder=ladder, unaired=unaired
-        )
-        players.pregame, players.note = found.pregame, path_text(found.note)
-        players.preview, players.asked_ladder = found.preview, ladder
-
-    async def _remember(self) -> None:
-        """Fill the player book from the game's folders, and from each result once it has aired."""
-        await self.models.ready.wait()
-        from ..recordings.filling import filling_book
-
-        with filling_book() if self._keeps_book else contextlib.nullcontext():
-            while True:
-                await self._has_aired.wait()
-                self._has_aired.clear()
-                await self._enter_done()
-
-    async def _enter_done(self) -> None:
-        from ..players.entry import entry_of
-        from ..players.pregame import enter_match
-
-        async with self._entering:
-            while self.broadcast.done:
-                source = self.broadcast.done.popleft()
-                if source.recorded:
-                    self._lessons.put_nowait(bytes(source.recorded))
-                    source.recorded.clear()
-                if self._keeps_book and source.aired and source.match:
-                    await asyncio.to_thread(enter_match, entry_of(source.match, live=source.grew))
-
-    async def _learn(self) -> None:
-        while True:
-            await asyncio.to_thread(self.models.learn, await self._lessons.get())
+            chunk = await in_daemon_thread(lambda: os.read(sys.stdin.fileno(), _PIPE_BYTES))
+            await self._absorb([(file, chunk or None)])
 
 
 def _gained(looks: list[Look]) -> bool:
     return any(chunk != b"" for _, chunk in looks)
-
-
-async def _read_input() -> bytes:
-    """From a thread that does not hold up the exit, since a read of a pipe cannot be cancelled."""
-    loop, chunks = asyncio.get_running_loop(), asyncio.Queue[bytes]()
-
-    def read() -> None:
-        chunk = os.read(sys.stdin.fileno(), _PIPE_BYTES)
-        if not loop.is_closed():
-            loop.call_soon_threadsafe(chunks.put_nowait, chunk)
-
-    threading.Thread(target=read, daemon=True).start()
-    return await chunks.get()

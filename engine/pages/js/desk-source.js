@@ -19,7 +19,11 @@ function recordingPicker(send) {
   }
 
   async function open(file) {
-    if (await send({ type: "open", path: file })) picker.close();
+    if (byId("opening").textContent) return;
+    setText(byId("opening"), "Opening… A match id or link is downloaded from the game's service.");
+    const reply = await send({ type: "open", path: file });
+    setText(byId("opening"), "");
+    if (reply || !byId("question").hidden) picker.close();
   }
 
   function entry({ name, path: place, folder }) {
