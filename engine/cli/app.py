@@ -21,6 +21,7 @@ from . import (
     inspect,
     learn,
     predict,
+    render,
     report,
     review,
     serve,
@@ -37,7 +38,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-_ON_MATCHES = (serve, predict, inspect, report, review, export, skill)
+_ON_MATCHES = (serve, predict, inspect, report, render, review, export, skill)
 for module in (*_ON_MATCHES, download, train, evaluate, learn, bench, doctor):
     app.add_typer(module.app)
 app.add_typer(study.app, name="study")

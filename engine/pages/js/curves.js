@@ -231,7 +231,9 @@ export function winCurve(lineup, { small = false } = {}) {
 export function smallCurve(lineup) {
   const { node, update } = winCurve(lineup, { small: true });
   const name = (team) => userText(team.name, `side-name ${team.wing}`);
-  node.querySelector(".grid").after(el("div", "side-names", ...lineup.teams.map(name)));
+  const [left, right] = lineup.teams.map(name);
+  const key = drawsPosition(lineup.card) && el("span", "key", "Position alone");
+  node.querySelector(".labels").before(el("div", "side-names", el("p", "", left, key), right));
   return {
     node,
     update({ curve, markers, caption }) {

@@ -46,8 +46,8 @@ export function chooseLook(query, scene) {
 }
 
 /** The box around the overlay and all that hangs on it, whether that shows just now or not. */
-export function extent(overlay) {
-  const boxes = [overlay, ...overlay.children]
+export function extent(overlay, parts = overlay.children) {
+  const boxes = [overlay, ...parts]
     .filter((node) => !node.hidden)
     .map((node) => node.getBoundingClientRect());
   const [left, top] = ["left", "top"].map((edge) => Math.min(...boxes.map((box) => box[edge])));

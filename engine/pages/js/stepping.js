@@ -3,13 +3,14 @@
 import { extent } from "./look.js";
 import { holdAnimations, stepTo } from "./time.js";
 
-/** Text that is the same whenever the picture is. It is empty if nothing shows. */
+/** A `key` that is the same whenever the picture is, and its `box`. With nothing shown, no key. */
 function picture(overlay, animations) {
   const shows = (node) => getComputedStyle(node).visibility === "visible";
-  if (!shows(overlay)) return "";
+  if (!shows(overlay)) return { key: "" };
+  const parts = [...overlay.children].filter(shows);
   const frames = [document.documentElement, overlay].map((node) => node.cloneNode());
-  const nodes = [...frames, ...[...overlay.children].filter(shows)];
-  return nodes.map((node) => new XMLSerializer().serializeToString(node)).join("") + animations;
+  const markup = [...frames, ...parts].map((node) => new XMLSerializer().serializeToString(node));
+  return { key: markup.join("") + animations, box: extent(overlay, parts).toJSON() };
 }
 
 /** `receive` takes a message, and `drawNow` draws what has been received without any delay. */
@@ -20,7 +21,7 @@ export async function stepper(overlay, receive, drawNow) {
   const all = { subtree: true, childList: true, attributes: true, characterData: true };
   changes.observe(document.documentElement, all);
   const queue = [];
-  let shown = "";
+  let shown = { key: "" };
   let moving = false;
 
   /** At a cut, nothing glides or fades from what was there before. Tells if the picture changed. */
@@ -34,7 +35,7 @@ export async function stepper(overlay, receive, drawNow) {
     const before = shown;
     moving = animations.length > 0;
     shown = picture(overlay, animations);
-    return shown !== before;
+    return shown.key !== before.key;
   }
 
   return {
