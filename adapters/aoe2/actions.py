@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...kernel import inner, wide
-from ..events import MAX_PLAYERS, UNKNOWN, Kind, Record, Records
+from ..events import MAX_PLAYERS, UNKNOWN, Category, Kind, Record, Records
 from .catalogue import BUILDINGS, IDS, TECHNOLOGIES, UNITS
 from .layouts import DELETE, RESIGN, SHORT_WALL, UNQUEUE, Style
 from .production import cancel, order
 from .roster import observe
-from .state import OBJECT_SLOTS, emit
+from .state import OBJECT_SLOTS, UNKNOWN_UNIT, emit
 from .words import f32, i32, u8, u16
 
 _SAME_SUBJECTS = 255
@@ -54,6 +54,9 @@ def read_action(
     player["traded"] |= kind == Kind.TRADE or action == DELETE
     if action == DELETE and event["count"]:  # later ones are mostly foundations, with no rubble
         player["razed"] += subjects[event["first"]] < state["first_new_id"]
+    if kind == Kind.TRAIN and event["item"] != UNKNOWN:
+        maker = u16(data, at + layout["maker"]) if layout["maker"] else 0
+        _guess_unit(state, events, wide(event["item"]), maker)
     if event["item"] != UNKNOWN:
         _price(state, event, subjects)
     elif kind == Kind.CANCEL and event["count"]:
@@ -172,6 +175,18 @@ def _read_wall(event: Record, layout: Record, data: bytes, at: int, short: bool)
     if max(x, y, far_x, far_y) < _MAX_COORDINATE:
         event["x"], event["y"] = x, y
         event["amount"] = 1 + max(abs(far_x - x), abs(far_y - y))
+
+
+@inner
+def _guess_unit(state: Record, events: Records, item: int, maker: int) -> None:
+    """From its first order on, an unknown unit is an average one of its building."""
+    units, item = state["catalogue"][UNITS], min(item, IDS - 1)
+    if units[item]["category"] != Category.NONE:
+        return
+    units[item] = state["average_units"][min(maker, IDS - 1)]
+    if not state["guessed_unit"]:
+        state["guessed_unit"] = True
+        emit(state, events, Kind.CAVEAT.value, wide(0))["item"] = UNKNOWN_UNIT
 
 
 @inner

@@ -21,7 +21,7 @@ from .rules import Rules
 from .settings import ladder_id
 from .snapshots import gauges_of
 from .start import start
-from .state import NEVER, STATE
+from .state import NEVER, SKIPPED, STATE
 from .story import VOCABULARY, vocabulary
 from .streams import StreamSkipper
 
@@ -37,7 +37,10 @@ _AGE_OF_KINGS = (
 _KNOWN_TRIGGER_GAPS = (0, 4)  # the record has 8 bytes in save 20.06, and 12 in 66.3
 _BYTES_PER_EVENT, _BYTES_PER_SUBJECT = 128, 32  # of a body; few files have fewer
 _SHORTEST_RUN = 16
-_SKIPPED = "Parts of this recording were not understood and were skipped; the game may be newer."
+_NOTES = (  # as state.py numbers them
+    Note("Parts of this recording were not understood and were skipped; the game may be newer."),
+    Note("A unit is newer than this program, and counts as an average one of its building."),
+)
 _DECOY_END = b"DUMMYREC"  # closes the padding of a tournament pack's decoy
 
 # A stage reads from an offset and returns where it stopped. One that neither moves on nor hands
@@ -49,10 +52,11 @@ Stage = Callable[["Aoe2Decoder", bytes, int], int]
 class Aoe2Decoder:
     """Meets the ``Decoder`` protocol."""
 
+    notes = _NOTES
+
     def __init__(self, cameras: bool = False) -> None:
         self.info: MatchInfo | None = None
         self.error: RecordingError | None = None
-        self.notes: list[Note] = []
         self.vocabulary, self._rules = VOCABULARY, Rules()  # until the header tells
         self._names: dict[int, str] = {}
         self._states = np.zeros(1, STATE)
@@ -70,6 +74,7 @@ class Aoe2Decoder:
         self._streams = StreamSkipper()
         self._slots: tuple[int, ...] = ()
         self._whole = False  # whether no more bytes will come
+        self._has_skipped = False
         self._last_ignored = b""
         self._ladder = 0
         self._ratings: dict[int, int] = {}
@@ -266,9 +271,9 @@ class Aoe2Decoder:
             state["trigger_measured"] |= before == Operation.TRIGGER
         if found.at - at not in known:
             state["gap_at"] = state["gap_at"] or self._offset + at
-            if not self.notes:
-                self.notes.append(Note(_SKIPPED))
-                self._emit(Kind.CAVEAT, item=0)
+            if not self._has_skipped:
+                self._has_skipped = True
+                self._emit(Kind.CAVEAT, item=SKIPPED)
         self._stage, state["operation"] = None, before
         return found.at
 

@@ -61,6 +61,7 @@ class Layout(NamedTuple):
     target: int = 0
     item: int = 0
     amount: int = 0
+    maker: int = 0  # the type of the building in which a unit is queued
     position: int = 0  # a byte: the place in a queue that a special order cancels
     martial: bool = False  # only soldiers are given it
 
@@ -104,7 +105,7 @@ _SIZED = {
     126: Layout(subjects=4),  # drop a relic
     127: Layout(subjects=4),  # town bell
     128: Layout(subjects=4),  # back to work
-    QUEUE: Layout(kind=Kind.TRAIN, size=4, item=12, amount=14),
+    QUEUE: Layout(kind=Kind.TRAIN, size=4, item=12, amount=14, maker=10),
     140: Layout(subjects=4),
     196: Layout(),  # tribute
 }
@@ -144,7 +145,7 @@ _EARLY = {
     126: Layout(subjects=4),
     127: Layout(subjects=4),
     128: Layout(subjects=4),
-    QUEUE: Layout(kind=Kind.TRAIN, player=1, size=4, item=6, amount=8),
+    QUEUE: Layout(kind=Kind.TRAIN, player=1, size=4, item=6, amount=8, maker=2),
     196: Layout(player=1),
 }
 

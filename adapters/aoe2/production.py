@@ -61,9 +61,9 @@ def order(state: Record, event: Record, subjects: NDArray[np.int32], table: int,
             player["walled"] = True
             player["spent"] += _WALL_SHARE * event["value"]
             return
-    elif event["category"] != Category.WORKER:  # a unit that is unknown may be a soldier
-        player["recruits"] += amount * (event["category"] != Category.ECONOMY)
-        if event["category"] == Category.ARMY and player["researched"][_CONSCRIPTION]:
+    elif event["category"] == Category.ARMY:
+        player["recruits"] += amount
+        if player["researched"][_CONSCRIPTION]:
             work_ms = int(work_ms / _CONSCRIPTION_HASTE)
 
     for _ in range(min(amount, MAX_JOBS - player["job_count"])):
@@ -199,7 +199,7 @@ def _complete(state: Record, player: Record, job: Record, entry: Record) -> bool
         player["warships"] += entry["ship"]
         weight = max(1 / player["army"], _COST_MEMORY)
         player["soldier_cost"] += weight * (entry["cost"] - player["soldier_cost"])
-    elif category != Category.NONE:
+    else:
         add_workers(state, player, 1)
         player["nursery"] = job["building"]
     return True

@@ -1,11 +1,14 @@
 """Sets the decoder's state from a header: who plays, what they own, and their bonuses."""
 
+from collections import defaultdict
+from functools import cache
+from statistics import fmean, mode
 from typing import NamedTuple
 
 import numpy as np
 
 from ..events import UNKNOWN, Capability, Category, MatchInfo, Player, Record, Records
-from .catalogue import catalogue
+from .catalogue import ENTRY, IDS, UNITS, catalogue, items
 from .header import Header
 from .layouts import Generation, layouts, record_lengths
 from .state import MAX_UNNAMED, NEVER, OBJECT_SLOTS
@@ -54,6 +57,7 @@ def start(state: Record, header: Header) -> None:
     state["lengths"] = record_lengths(generation)
     state["seat_at"], state["dropped_at"] = (1, 4) if generation is Generation.SIZED else (2, 3)
     _copy(catalogue(header.rules.rome), state["catalogue"])
+    _copy(_average_units(header.rules.rome), state["average_units"])
     state["definitive"] = generation >= Generation.EARLY
     state["has_gauges"] = Capability.SNAPSHOTS in info.capabilities
     state["clock_ms"] = state["snapshot_ms"] = info.start_ms
@@ -80,6 +84,30 @@ def start(state: Record, header: Header) -> None:
         for slot, number in enumerate(header.slots, 1):
             if number == player.number:
                 state["numbers"][slot if generation is Generation.SIZED else number] = number
+
+
+@cache
+def _average_units(rome: bool) -> Records:
+    """For each building, the mean of its usual kind of unit. An unknown one gets a soldier."""
+    by_building = defaultdict(list)
+    for item in items(rome).values():
+        if item.table == UNITS:
+            by_building[item.building].append(item.id)
+    units, averages = catalogue(rome)[UNITS], np.zeros(IDS, ENTRY)
+    averages[:] = _average(units[units["category"] == Category.ARMY])
+    for building, ids in by_building.items():
+        if building:
+            averages[building] = _average(units[ids])
+    return averages
+
+
+def _average(units: Records) -> Records:
+    usual = units[units["category"] == mode(units["category"].tolist())]
+    average = usual[:1].copy()
+    average["ship"] = mode(usual["ship"].tolist())
+    for field in ("cost", "work_ms"):
+        average[field] = round(fmean(usual[field].tolist()))
+    return average[0]
 
 
 def _copy(source: Records, target: Records) -> None:

@@ -15,6 +15,7 @@ CORPSE_SECONDS = 300
 CORPSE_EXCESS, FOUNDATION_EXCESS = 3, -2
 CELL_TILES, CELLS = 8, 128  # a coarse grid over the map
 NEVER = (1 << 31) - 1
+SKIPPED, UNKNOWN_UNIT = range(2)  # the decoder's notes
 
 # One of the game's objects, by id.
 OBJECT = np.dtype(
@@ -172,6 +173,8 @@ STATE = np.dtype(
         ("players", PLAYER, _BY_PLAYER),
         ("layouts", LAYOUT, (256,)),
         ("catalogue", ENTRY, (3, IDS)),
+        ("average_units", ENTRY, (IDS,)),  # by the building that makes them
+        ("guessed_unit", "?"),  # whether one of those has stood in for an unknown unit
         ("worked", "u1", (CELLS, CELLS)),  # the last player to send workers there
         ("objects", OBJECT, (OBJECT_SLOTS,)),
     ],

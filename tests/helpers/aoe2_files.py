@@ -146,8 +146,8 @@ class Script:
             self.add(pack("<II", TICK, 500))
         return self
 
-    def queue(self, unit, building=CENTRE, amount=1):
-        return self._act(129, pack("<H4xHHH4xi", 1, 0, unit, amount, building))
+    def queue(self, unit, building=CENTRE, amount=1, maker=0):
+        return self._act(129, pack("<H4xHHH4xi", 1, maker, unit, amount, building))
 
     def research(self, technology):
         return self._act(101, pack("<iHHix", self.CENTRE, 0, technology, -1))

@@ -244,6 +244,10 @@ def _second(options, realms, second, random):
     return b"".join(record for tick in records for record in tick)
 
 
+def _maker(unit):
+    return TOWN_CENTRE if unit == VILLAGER else 87
+
+
 def sized_action(options, verb, player, subjects, place, item):
     """An action from build 71094 on."""
     size, (x, y), longer = len(subjects), place, options.save >= 62
@@ -260,8 +264,7 @@ def sized_action(options, verb, player, subjects, place, item):
         case "build":
             kind, fixed = 102, pack("<IffIii4x", size, x, y, item, -1, -1)
         case "queue":
-            maker = TOWN_CENTRE if item == VILLAGER else 87
-            kind, fixed = 129, pack("<H4xHHH", size, maker, item, 1) + bytes(4 * longer)
+            kind, fixed = 129, pack("<H4xHHH", size, _maker(item), item, 1) + bytes(4 * longer)
         case _:
             kind, fixed = 101, pack("<IHHix", subjects[0], size, item, -1)
     return pack("<BBH", kind, player, len(fixed) + 4 * size) + fixed + pack(f"<{size}i", *subjects)
@@ -280,7 +283,7 @@ def early_action(_, verb, player, subjects, place, item):
         case "build":
             fixed = pack("<BBHffIi4x", 102, size, player, x, y, item, -1)
         case "queue":
-            fixed = pack("<BBHBxHH2x", 129, player, TOWN_CENTRE, size, item, 1)
+            fixed = pack("<BBHBxHH2x", 129, player, _maker(item), size, item, 1)
         case _:
             fixed = pack("<B3xIHHIi", 101, subjects[0], player, size, item, -1)
     return fixed + pack(f"<{size}i", *subjects)

@@ -131,7 +131,7 @@ def test_the_search_is_bounded(monkeypatch):
 def test_a_real_recording_with_twelve_byte_triggers():
     data = recording("field/twelve-byte-operation-5.zip")
     decoded = decode(*random_chunks(data, 0, 3000))
-    assert (decoded.decoder.error, decoded.decoder.notes) == (None, [])
+    assert (decoded.decoder.error, len(decoded.of(Kind.CAVEAT))) == (None, 0)
     assert decoded.events[["game_ms", "kind"]][-1].tolist() == (197_024, Kind.END)
     assert decoded.story == decode(data).story
 

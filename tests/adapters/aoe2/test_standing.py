@@ -5,17 +5,29 @@ from functools import cache
 
 import numpy as np
 import pytest
-from aoe2_files import CHECKSUM, DUELS, Script, decode, header_of, real, rewritten, walk
+from aoe2_files import (
+    ACTION,
+    CHECKSUM,
+    DUELS,
+    Script,
+    decode,
+    header_of,
+    real,
+    rewritten,
+    scored,
+    walk,
+)
 from builder import build, realms_at_end
 from hindsight import GROUPS, readings
 from support import needs_data
 
+from initiative.adapters.aoe2.layouts import QUEUE
 from initiative.adapters.aoe2.snapshots import GAUGES
 from initiative.adapters.aoe2.world import read_world
-from initiative.adapters.events import Kind
+from initiative.adapters.events import Category, Kind
 
 VILLAGER, MILITIA, GALLEY, HOUSE, CASTLE, PASTURE, FEUDAL_AGE = 83, 74, 539, 70, 82, 1889, 101
-CONSCRIPTION = 315
+CONSCRIPTION, UNKNOWN_UNIT = 315, 4000
 KHITANS = "more-duels/ea6e9c260ec34105"
 
 
@@ -208,6 +220,44 @@ def test_ships_that_stop_turning_up_are_losses():
         4,
         pytest.approx(6, abs=1),
     ]
+
+
+@pytest.mark.parametrize(
+    ("maker", "category", "costs"),
+    [
+        (109, Category.WORKER, (50, 50)),
+        (84, Category.ECONOMY, (150, 150)),
+        (12, Category.ARMY, (60, 100)),
+        (49, Category.ARMY, (200, 400)),
+        (3999, Category.ARMY, (100, 160)),
+    ],
+    ids=["town centre", "market", "barracks", "siege workshop", "unknown building"],
+)
+def test_an_unknown_unit_is_an_average_one_of_its_building(maker, category, costs):
+    script = Script().build(HOUSE).queue(UNKNOWN_UNIT, maker=maker).wait(2)
+    script.queue(UNKNOWN_UNIT, maker=maker).snapshot(3, bank=0).snapshot(110, bank=0, objects=3)
+    decoded = script.decoded()
+    first, second = decoded.of(Kind.TRAIN)
+    assert first["category"] == second["category"] == category
+    assert costs[0] <= first["value"] == second["value"] <= costs[1]
+    assert round(script.gauges()["army"]) == 1 + 2 * (category == Category.ARMY)
+    assert round(script.gauges()["units"]) == 6
+    assert len(decoded.of(Kind.CAVEAT)) == 1
+
+
+@pytest.mark.parametrize("save", [26.18, 68.0])
+def test_a_match_with_an_unknown_unit_reads_much_the_same_and_has_a_caveat(save):
+    def rename(record):
+        at = 8 + (12 if save > 50 else 6)  # of the unit in a queue order
+        if record[8] != QUEUE or record[at] == VILLAGER:
+            return record
+        return record[:at] + UNKNOWN_UNIT.to_bytes(2, "little") + record[at + 2 :]
+
+    data = build(seconds=1500, save=save, winner=None)
+    known, unknown = scored(data), scored(rewritten(data, ACTION, rename))
+    assert np.abs(unknown.timeline.win - known.timeline.win).mean() < 0.02
+    new = set(unknown.card().caveats) - set(known.card().caveats)
+    assert ["average one of its building" in caveat for caveat in new] == [True]
 
 
 @pytest.mark.parametrize("seed", range(3))
