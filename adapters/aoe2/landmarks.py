@@ -93,6 +93,8 @@ def _scan(
     for start in range(0, len(data) - _BLOCK - _OBJECT_BYTES, _BLOCK):
         block = data[start:]
         _mark(block, marks)
+        if not _any(words):  # most of a header is the map's tiles and tables of unit types
+            continue
         for word in range(_BLOCK // 8):
             if words[word] == 0:
                 continue
@@ -115,6 +117,15 @@ def _mark(block: NDArray[np.uint8], marks: NDArray[np.uint8]) -> None:
         # A resource table starts 16, a u32 count, 21.
         table = (block[i] == 0x16) & (block[i + 5] == 0x21) & ((block[i + 3] | block[i + 4]) == 0)
         marks[i] = (classed & outside) * _OBJECT + table * _STATE
+
+
+@inner
+def _any(words: NDArray[np.uint64]) -> bool:
+    """Free of branches too."""
+    merged = words[0]
+    for word in range(_BLOCK // 8):
+        merged |= words[word]
+    return merged != 0
 
 
 @inner
