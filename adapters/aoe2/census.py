@@ -40,9 +40,7 @@ def found_herd(state: Record, objects: int, ids: int) -> bool:
 def count_objects(
     player: Record, seconds: float, objects: int, excess: int, deaths: int, rise: float
 ) -> tuple[int, int]:
-    """How many objects are absent, of those expected since the last snapshot, and how many earlier
-    births are taken back.
-    """
+    """How many of the expected objects are absent, and how many births are taken back."""
     flares = max(excess - CORPSE_EXCESS * player["corpses"], 0)
     lasting = objects - player["corpses"] - flares
     new = player["new_workers"] + player["new_soldiers"] + player["placed"]

@@ -187,6 +187,8 @@ def _complete(state: Record, player: Record, job: Record, entry: Record) -> bool
     elif job["table"] != UNITS:
         add_workers(state, player, player["gifts"][category])
     elif needed > min(player["room"] - player["unfinished_room"], player["population_limit"]):
+        if category == Category.WORKER and _holds_up_an_age(state, player, job):
+            return True  # nobody lets a villager do that, so this one is a miscount
         job["due_ms"] = state["clock_ms"] + _HOUSED_MS
         if job["building"] == player["centre"]:
             player["idle_ms"] += _HOUSED_MS
@@ -203,3 +205,13 @@ def _complete(state: Record, player: Record, job: Record, entry: Record) -> bool
         add_workers(state, player, 1)
         player["nursery"] = job["building"]
     return True
+
+
+@inner
+def _holds_up_an_age(state: Record, player: Record, job: Record) -> bool:
+    for index in range(player["job_count"]):
+        other = player["jobs"][index]
+        category = state["catalogue"][other["table"], other["item"]]["category"]
+        if other["building"] == job["building"] and category == Category.AGE:
+            return True
+    return False

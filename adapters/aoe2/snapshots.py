@@ -109,7 +109,7 @@ def read_snapshot(state: Record, data: bytes, at: int, events: Records) -> None:
             herd = found_herd(state, objects - player["objects"], ids - player["ids"])
             deaths, rise = count_deaths(player, since_ms, now_ms, types, excess, timers, herd)
             absent, unborn = count_objects(player, seconds, objects, excess, deaths, rise)
-            if unborn:
+            if unborn > 0:
                 give_back_time(state, player, unborn)
             settle(state, player, bank - player["bank"], rise, absent)
             share_deaths(state, player, deaths)

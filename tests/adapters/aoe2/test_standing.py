@@ -160,6 +160,12 @@ def test_units_wait_for_housing():
     assert gauges["housed"] == pytest.approx(200 + 5 + 25 - 50, abs=1)
 
 
+def test_a_villager_with_no_house_does_not_hold_up_an_age():
+    script = Script().queue(VILLAGER, amount=2).research(FEUDAL_AGE).snapshot(5, bank=100)
+    gauges = script.snapshot(200, bank=100, objects=1).gauges()
+    assert [gauges[name] for name in ("workers", "housed", "age")] == [4, 0, 1]
+
+
 def test_a_full_population_is_not_being_housed():
     script = Script().snapshot(1)
     for _ in range(10):
