@@ -316,7 +316,7 @@ class Broadcast:
         pregame = None if self.choices.scene.position_only else self.pregame
         if pregame != match.pregame:
             match.set_pregame(pregame)
-        if slot.phase is not Phase.REOPENED:  # or the run before has noted it
+        if not (result and slot.phase is Phase.REOPENED):  # or the run before has noted it
             self.scoreboard.note_ending(card, result, match.timeline)
         self.scoreboard.follow(slot.clock.game_ms, slot.end_ms, result)
         if result and result.winner is not None:
@@ -398,7 +398,7 @@ class Broadcast:
                 return self._undo(read)
             case c.Live():
                 if playlist and playlist.slot.phase is not Phase.CUED:
-                    playlist.slot.pause()
+                    playlist.slot.apply(Event.PAUSE)
                 self.replaying = False
             case c.Next():
                 return self._next(now)
@@ -433,10 +433,7 @@ class Broadcast:
             if self.replaying and playlist and (index := playlist.cut_short) is not None:
                 return lambda: playlist.at(index, read).cued()
             slot = self.queue.undo()
-        if slot.phase is Phase.ENDED:
-            slot.apply(Event.UNDO)
-        else:
-            slot.pause()
+        slot.apply(Event.UNDO if slot.phase is Phase.ENDED else Event.PAUSE)
         if self.launch.at_head and not self.replaying:
             slot.go_to_head(may_leap=True)
         return None

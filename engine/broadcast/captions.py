@@ -31,7 +31,6 @@ class Captions:
 
     def add(self, news: News) -> None:
         if isinstance(news, Result):
-            self._waiting = [other for other in self._waiting if _essential(other)]
             if news.text:
                 self._waiting.append(news)
         elif news.major if isinstance(news, Moment) else news.kind == "swing":

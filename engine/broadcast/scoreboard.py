@@ -154,11 +154,10 @@ class Scoreboard:
             return
         with self._editing() as series:
             game = self._own_game()
-            if result and result.winner is not None and game.recorded is None:
-                series.record(game, self._turn(result.winner))
+            if result and game.recorded is None:
                 game.ending = self._turn_game(_ending(card, result, timeline))
-            elif result and game.recorded is None:
-                game.ending = self._turn_game(_ending(card, result, timeline))
+                if result.winner is not None:
+                    series.record(game, self._turn(result.winner))
             elif game.winner is None:
                 game.ending = None
 

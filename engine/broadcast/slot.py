@@ -40,6 +40,9 @@ class Slot:
             if self.phase is Phase.ENDED:
                 raise InitiativeError("this match was ended by hand; undo that first")
             raise InitiativeError(f"there is nothing to {event.name.lower()}")
+        stops = self.phase is Phase.PLAYING and phase is not Phase.PLAYING
+        if stops or phase in (Phase.AT_HEAD, Phase.FOLLOWING, Phase.ENDED):
+            self._stop_racing()
         self.phase = phase
 
     def reopen(self, game_ms: int, *, ended: bool = False) -> None:
@@ -48,11 +51,6 @@ class Slot:
         self.clock.seek(game_ms)
         if ended:
             self.apply(Event.END)
-
-    def pause(self) -> None:
-        if self.phase is Phase.PLAYING:
-            self._stop_racing()
-        self.apply(Event.PAUSE)
 
     def go_to_head(self, *, may_leap: bool) -> None:
         self.apply(Event.HEAD)
@@ -81,10 +79,10 @@ class Slot:
         match command:
             case c.Play():
                 self.apply(Event.PLAY)
-            case c.Toggle() if self.paused:
-                self.apply(Event.PLAY)
-            case c.Pause() | c.Toggle():
-                self.pause()
+            case c.Pause():
+                self.apply(Event.PAUSE)
+            case c.Toggle():
+                self.apply(Event.PLAY if self.paused else Event.PAUSE)
             case c.Nudge() | c.Seek():
                 to_ms = self.target(command, None) or 0
                 self._leave_driver(Event.SEEK if isinstance(command, c.Seek) else Event.NUDGE)
@@ -101,7 +99,6 @@ class Slot:
                 if self.result and self.phase is not Phase.ENDED:
                     raise InitiativeError("this match has already ended")
                 self.apply(Event.END)
-                self._stop_racing()
 
     def advance(self, now: float, picture: PictureTime | None = None) -> None:
         source, clock = self.source, self.clock

@@ -32,6 +32,7 @@ class Store:
         self._path = path
         self._file: sqlite3.Connection | None = None
         self._read_version: int | None = None
+        self._has_read = False
         self.refresh()
 
     def refresh(self) -> None:
@@ -80,12 +81,12 @@ class Store:
         if not (file := self._open()):
             return
         (version,) = file.execute("PRAGMA data_version").fetchone()
-        if version == self._read_version or (self.failing and self.revision):
+        if version == self._read_version or (self.failing and self._has_read):
             return
         rows = dict(file.execute("SELECT key, json FROM kept"))
         self.names = msgspec.json.decode(rows.pop(_NAMES, b"{}"), type=Names)
         self.series = {key: msgspec.json.decode(row, type=Series) for key, row in rows.items()}
-        self._read_version = version
+        self._read_version, self._has_read = version, True
         self.revision += 1
 
     def _write(self, file: sqlite3.Connection, keys: set[str]) -> None:

@@ -47,7 +47,7 @@ def test_news_that_comes_together_is_told_by_weight_and_short_news_shares_a_capt
     assert aired(moment("Bo grew", 0.5), moment("Ada won", 0.7)) == ["Ada won. Bo grew"]
 
 
-def test_the_deciding_fight_and_the_end_are_told_whatever_else_waits():
+def test_the_deciding_fight_and_the_end_are_told_when_other_news_has_gone_stale():
     news = moment("a" * 150, 0.5), moment("b" * 150, 0.95), Result(0, 0, text="Bo has resigned")
     assert aired(*news, game_ms=600_000) == ["b" * 150, "Bo has resigned"]
 

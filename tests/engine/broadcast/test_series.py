@@ -146,6 +146,11 @@ def test_an_end_that_was_undone_leaves_no_game_in_the_list(show):
     show.do("undo")
     show.do("next")
     assert listed(show) == []
+    for kind, fields in (("seek", {"to": "1:00"}), ("end", {}), ("next", {}), ("undo", {})):
+        show.wait(1)
+        show.do(kind, **fields)
+    show.do("next")
+    assert listed(show) == []
 
 
 def test_a_rematch_from_another_pack_or_days_later_is_a_new_series(show, pack, tmp_path):
