@@ -2,6 +2,7 @@
 
 import csv
 import io
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter, itemgetter
 
@@ -19,6 +20,7 @@ from .terminal import printable
 _CURVE_COLUMNS, _CURVE_ROWS = 72, 5  # rows on each side of 50%
 _TABLE_ROWS = 15
 _FIGURES = ("workers", "army", "losses", "bank")
+_WEIGHED = ("army_supply", "lost_value")  # the table has these too, where the game tells them
 _SOURCES = {
     "typed": "as given",
     "recording": "from the recording's ratings",
@@ -48,7 +50,8 @@ def as_jsonl(every_ms: int | None, recording: Recording, match: Match) -> bytes:
     if every_ms:
         standings = {standing.game_ms // every_ms: standing for standing in standings}.values()
     predictions = map(timeline.prediction, _kept(match, every_ms))
-    messages = (*predictions, *standings, *timeline.moments(), *timeline.markers())
+    facts = (found for one in standings if (found := timeline.facts(one.game_ms)))
+    messages = (*predictions, *standings, *facts, *timeline.moments(), *timeline.markers())
     timed = [*match.cards, *((message.game_ms, message) for message in messages)]
     lines = [message for _, message in sorted(timed, key=itemgetter(0))]
     return msgspec.json.Encoder().encode_lines([*lines, match.result] if match.result else lines)
@@ -90,6 +93,8 @@ def as_overview(every_ms: int | None, recording: Recording, match: Match) -> str
     lines += [_pregame(summary), *summary.caveats, ""]
     if timeline:
         lines += [*_curve(match, summary), "", *_chances(match, summary, every_ms), ""]
+        if summary.causes:
+            lines += [*_causes(summary), ""]
         if summary.standing:
             lines += [*_standing_table(summary, summary.standing), ""]
         lines += _story(match, summary)
@@ -97,6 +102,7 @@ def as_overview(every_ms: int | None, recording: Recording, match: Match) -> str
     if summary.winner is not None:
         ending = f"Winner: {teams[summary.winner]}. {ending}"
     lines.append(f"{clock(summary.game_ms, scale):>8}  {ending}")
+    lines += _lessons(summary)
     return "\n".join(map(printable, lines)) + "\n\n"
 
 
@@ -166,15 +172,42 @@ def _chances(match: Match, summary: Summary, every_ms: int | None) -> Iterator[s
         yield f"{clock(p.game_ms, scale):>8}{p.win[0]:>8.0%}{parts}"
 
 
+def _causes(summary: Summary) -> Iterator[str]:
+    yield "At the end:"
+    for cause in summary.causes:
+        favoured = ": ".join(filter(None, (summary.sides[cause.side], cause.fact)))
+        yield f"{100 * cause.size:>+8.0f}  {CAUSES[cause.name]} for {favoured}"
+
+
+def _lessons(summary: Summary) -> Iterator[str]:
+    for player in summary.players:
+        if player.lessons:
+            yield from ("", f"Lessons for {player.name}:")
+        for lesson in player.lessons:
+            since, until = (
+                clock(ms, summary.clock_scale) for ms in (lesson.since_ms, lesson.until_ms)
+            )
+            yield f"  {lesson.title}, {since} to {until}"
+            words = f"{lesson.text} (From {lesson.yardstick}.)"
+            yield from (f"    {line}" for line in textwrap.wrap(words, _CURVE_COLUMNS))
+
+
 def _standing_table(summary: Summary, standing: Standing) -> Iterator[str]:
-    fields = [f for f in _FIGURES if any(getattr(own, f) is not None for own in standing.players)]
+    fields = {
+        field: max(len(field) + 2, 9)  # its width
+        for field in (*_FIGURES, *_WEIGHED)
+        if any(getattr(own, field) is not None for own in standing.players)
+    }
     if not fields:
         return
     note = f" ({listed(standing.estimated)} estimated)" if standing.estimated else ""
     yield f"Standing at {clock(standing.game_ms, summary.clock_scale)}{note}:"
-    yield "".join(f"{field:>9}" for field in fields)
+    yield "".join(field.replace("_", " ").rjust(width) for field, width in fields.items())
     for player, own in zip(summary.players, standing.players, strict=True):
-        cells = "".join(f"{_figure(standing, field, getattr(own, field)):>9}" for field in fields)
+        cells = "".join(
+            _figure(standing, field, getattr(own, field)).rjust(width)
+            for field, width in fields.items()
+        )
         yield f"{cells}  {', '.join(filter(None, (player.name, player.faction, own.age)))}"
 
 

@@ -1,5 +1,8 @@
 """One match, from its first byte to its result: a transcript, scored."""
 
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
 from msgspec.structs import replace
 
 from ...adapters.events import Batch, Decoder, MatchInfo
@@ -11,6 +14,9 @@ from ..messages import MatchCard, Pregame, Result
 from .scoring import KeepRows, Scoring
 from .timeline import Timeline
 from .transcript import Listener, Transcript
+
+if TYPE_CHECKING:
+    from .lessons import Lesson, Pupil
 
 
 class Match:
@@ -61,6 +67,39 @@ class Match:
         """The ``match`` message as it stood at ``game_ms``, or the latest."""
         known = [card for since, card in self.cards if game_ms is None or since <= game_ms]
         return known[-1] if known else None
+
+    def lessons(self, player: int, among: Iterable["Match"] = ()) -> list["Lesson"]:
+        """Up to three mistakes of the player with that number, the costliest first.
+
+        The yardstick is the winners ``among`` those matches where there are enough of a similar
+        rating, and else the shipped one. The user's own running match has no lessons.
+        """
+        from .lessons import lessons_of, winners_among
+
+        if not (self.info and self._scoring) or self.may_be_playing:
+            return []
+        pupils = (m.pupil(p.number) for m in among if m.info and m.result for p in m.info.players)
+        return lessons_of(self.pupil(player), winners_among(pupils, self.info))
+
+    def pupil(self, player: int) -> "Pupil":
+        """What that player's lessons are drawn from. The header must have been read."""
+        from .lessons import pupil_of
+
+        assert self.info
+        rating, given = self.ratings.get(player), self.pregame
+        side = next((p.side for p in self.info.players if p.number == player), None)
+        if given and given.ratings and given.source in ("typed", "ladder") and side is not None:
+            rating = round(given.ratings[side])
+        winner = self.result.winner if self.result else None
+        return pupil_of(self.timeline, player, rating, self.clock_ms, winner)
+
+    def _repr_svg_(self) -> str | None:
+        """In a notebook, a match shows as its curve."""
+        from .sketch import sketch
+
+        if not (self.info and self.timeline):
+            return None
+        return sketch(self.info, self.timeline, self.clock_ms)
 
     @property
     def cards(self) -> list[tuple[int, MatchCard]]:

@@ -3,7 +3,8 @@
 import msgspec
 
 from ..messages import Marker, Moment, Pregame, Standing
-from ..text import names_of
+from ..text import CAUSES, names_of
+from .lessons import Lesson
 from .match import Match
 
 
@@ -18,6 +19,16 @@ class PlayerSummary(msgspec.Struct, kw_only=True):
     opening: str | None
     milestones: dict[str, int]  # when each was reached
     unit_mix: dict[str, int]
+    lessons: list[Lesson]
+
+
+class Cause(msgspec.Struct):
+    """One part of a lead."""
+
+    name: str  # a field of ``Why``
+    side: int  # whom it favours
+    size: float  # the win probability that it gives them
+    fact: str  # the main one in their favour; it may be empty
 
 
 class Summary(msgspec.Struct, kw_only=True):
@@ -38,6 +49,7 @@ class Summary(msgspec.Struct, kw_only=True):
     pregame: Pregame | None
     win: tuple[float, float] | None  # in the last prediction
     position: tuple[float, float] | None
+    causes: list[Cause]  # of ``win``
     lowest: tuple[float, float] | None  # each side's lowest chance
     swings: list[Marker]
     moments: list[Moment]  # the major ones
@@ -63,6 +75,7 @@ def summarise(match: Match) -> Summary:
             opening=timeline.opening(p.number),
             milestones=timeline.milestones(p.number),
             unit_mix=timeline.unit_mix(p.number),
+            lessons=match.lessons(p.number),
         )
         for p in info.players
     ]
@@ -82,6 +95,7 @@ def summarise(match: Match) -> Summary:
         pregame=card.pregame,
         win=last.win if last else None,
         position=last.position if last else None,
+        causes=last_causes(match),
         lowest=(float(win.min()), 1 - float(win.max())) if last else None,
         swings=[marker for marker in timeline.markers() if marker.kind == "swing"],
         moments=[moment for moment in timeline.moments() if moment.major],
@@ -89,6 +103,19 @@ def summarise(match: Match) -> Summary:
         model=card.model,
         caveats=card.caveats,
     )
+
+
+def last_causes(match: Match) -> list[Cause]:
+    """Those of the last prediction that come to a point or more, the largest first."""
+    if not (timeline := match.timeline):
+        return []
+    why, facts = timeline[-1].why, timeline.facts()
+    causes = []
+    for name in CAUSES:
+        if round(100 * (part := getattr(why, name))):
+            side, both = int(part < 0), facts and facts.causes.get(name)
+            causes.append(Cause(name, side, abs(part), both[side] if both else ""))
+    return sorted(causes, key=lambda cause: -cause.size)
 
 
 def ending(match: Match) -> str:

@@ -139,15 +139,17 @@ def win_chart(curve: Curve) -> Markup:
     """The chance through the match, with a read-out that ``report.js`` moves along it."""
     names, sides = curve.names, curve.tones
     shares = [percentages(float(win))[0] for win in curve.win]
-    readout = tag(
-        "p",
-        "readout",
-        tag("b", "time", curve.clock(curve.game_ms[-1])),
-        (
-            tag("span", tone, user_text(name), " ", tag("b", "chance", f"{share}%"))
-            for name, tone, share in zip(names, sides, (shares[-1], 100 - shares[-1]), strict=True)
-        ),
-    )
+    alone = [percentages(float(one))[0] for one in curve.position] if curve.card.pregame else []
+
+    def chances(classes: str, share: int) -> Iterator[Markup]:
+        for name, tone, own in zip(names, sides, (share, 100 - share), strict=True):
+            yield tag("span", tone, user_text(name), " ", tag("b", classes, f"{own}%"))
+
+    time = tag("b", "time", curve.clock(curve.game_ms[-1]))
+    readout = [tag("p", "readout", time, chances("chance", shares[-1]))]
+    if alone:
+        label = tag("span", "muted", "From the match alone:")
+        readout.append(tag("p", "readout alone", label, chances("chance-alone", alone[-1])))
     lines = [_halves(curve, curve.win, sides), _line(curve, curve.win, "line")]
     if curve.card.pregame:
         lines.insert(1, _line(curve, curve.position, "line position"))
@@ -159,20 +161,21 @@ def win_chart(curve: Curve) -> Markup:
         curve.axis,
         lines,
         ("100%", "50%", "100%"),
-        [*_corners(names, sides, "favoured"), *dots, tag("span", "cursor", hidden="")],
+        [*dots, tag("span", "cursor", hidden="")],
         data_times=" ".join(map(curve.clock, curve.game_ms)),
         data_places=" ".join(f"{x:.0f}" for x in curve.places * _SPAN),
         data_shares=" ".join(map(str, shares)),
+        data_alone=" ".join(map(str, alone)) or None,
     )
     above, below = (_milestones(curve, side, tone) for side, tone in enumerate(sides))
-    return tag("div", "chart win", readout, above, plot, below, _axis(curve.axis))
+    return _two_sided(curve, "win", "favoured", (above, plot, below), readout)
 
 
 def initiative_chart(curve: Curve) -> Markup:
     sides = curve.tones
     areas = _halves(curve, (1 + curve.initiative) / 2, sides)
-    plot = _plot(curve.axis, [areas], ("100", "0", "100"), _corners(curve.names, sides, "attacks"))
-    return tag("div", "chart initiative", plot, _axis(curve.axis))
+    plot = _plot(curve.axis, [areas], ("100", "0", "100"), [])
+    return _two_sided(curve, "initiative", "attacks", plot)
 
 
 def pair_chart(curve: Curve, by_side: Floats) -> Markup:
@@ -191,8 +194,8 @@ def pair_chart(curve: Curve, by_side: Floats) -> Markup:
 def lead_chart(curve: Curve, ahead: Floats) -> Markup:
     """Which side is ahead at the curve's times, with no figure."""
     areas = _halves(curve, np.nan_to_num(0.7 - 0.4 * ahead, nan=0.5), curve.tones)
-    plot = _plot(curve.axis, [areas], (), _corners(curve.names, curve.tones, "had more"))
-    return tag("div", "chart lead", plot, _axis(curve.axis))
+    plot = _plot(curve.axis, [areas], (), [])
+    return _two_sided(curve, "lead", "had more", plot)
 
 
 def chance_chart(
@@ -261,9 +264,13 @@ def _placed(classes: str, x: float, y: float, content: Content) -> Markup:
     return tag("span", classes, content, style=f"left:{x:.1%};top:{1 - y:.1%}")
 
 
-def _corners(names: Sequence[str], sides: tuple[str, str], verb: str) -> Iterator[Markup]:
-    for name, tone, edge in zip(names, sides, ("top", "bottom"), strict=True):
-        yield tag("span", f"corner {edge} {tone}", user_text(name), f" {verb}")
+def _two_sided(curve: Curve, kind: str, verb: str, plot: Content, above: Content = None) -> Markup:
+    """A chart with a half for each side. Their names stand outside it, and cover nothing."""
+    top, bottom = (
+        tag("div", f"half {tone}", f"{arrow} ", user_text(name), f" {verb}")
+        for name, tone, arrow in zip(curve.names, curve.tones, "▲▼", strict=True)
+    )
+    return tag("div", f"chart {kind}", above, top, plot, _axis(curve.axis), bottom)
 
 
 def _axis(ticks: Ticks) -> Markup:

@@ -89,9 +89,12 @@ class Document:
         rows: Sequence[Sequence[Cell]],
         caption: Content = "",
         digits: int = 3,
+        most: int | None = None,
     ) -> None:
-        """Show a table, with floats rounded to ``digits``, and write it in full to ``name``.csv."""
-        shown = shown_table(header, rows, digits)
+        """Show the first ``most`` rows, with floats to ``digits``. ``name``.csv has it in full."""
+        shown = shown_table(header, rows[:most], digits)
+        if most and len(rows) > most:
+            caption = caption, f" These are the first {most} of {len(rows):,}."
         link = tag("span", "download", "This table: ", self.data(name, header, rows))
         self.add(tag("figure", "", shown, tag("figcaption", "", caption, " ", link)))
 

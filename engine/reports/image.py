@@ -41,14 +41,11 @@ def curve_image(match: Match, recording: Recording, kind: str) -> bytes:
 
 
 def _short(name: str) -> str:
-    """A name that fits, without the control characters that would make an SVG invalid."""
-    name = "".join(filter(str.isprintable, name))
     return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
 
 
 def _draw(axes: Axes, curve: Curve, names: list[str]) -> None:
     across, colours = curve.across(curve.game_ms), [_COLOURS[tone] for tone in curve.tones]
-    backing = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1.5}
     for side, (leads, y) in enumerate(((curve.win > 0.5, 0.96), (curve.win < 0.5, 0.04))):
         colour = colours[side]
         axes.fill_between(
@@ -61,7 +58,7 @@ def _draw(axes: Axes, curve: Curve, names: list[str]) -> None:
             color=colour,
             weight="bold",
             va="center",
-            bbox=backing,
+            zorder=1,  # under the curve
         )
     axes.plot(across, curve.win, color="#161c25")
     if curve.card.pregame:

@@ -14,6 +14,7 @@ from urllib.parse import quote
 from markupsafe import Markup, escape
 
 _PAGES = Path(__file__).parents[1] / "pages"
+_MOST_COLUMNS = 4  # that fit a phone
 _VOID = frozenset(("br", "img", "input", "meta"))
 
 Content = str | int | float | None | Iterable["Content"]
@@ -61,14 +62,24 @@ def table(
     numeric: Sequence[bool] = (),
     classes: str = "",
 ) -> Markup:
-    """A table that scrolls sideways if it must. Its ``numeric`` columns are set to the right."""
+    """Its ``numeric`` columns are set to the right.
+
+    On a phone, each row of a table with many columns becomes a block of labelled cells.
+    """
     kinds = ["number" if flag else "" for flag in numeric] or [""] * len(header)
 
-    def line(name: str, cells: Sequence[Content]) -> Markup:
-        return tag("tr", "", (tag(name, *pair) for pair in zip(kinds, cells, strict=True)))
+    wide = len(header) > _MOST_COLUMNS
+    labels = [Markup(_flat(title)).striptags() if wide else None for title in header]
 
-    body = tag("tbody", "", (line("td", row) for row in rows))
-    whole = tag("table", classes, tag("thead", "", line("th", header)), body)
+    def line(cells: Sequence[Content]) -> Markup:
+        parts = zip(kinds, cells, labels, strict=True)
+        return tag(
+            "tr", "", (tag("td", kind, cell, data_label=label) for kind, cell, label in parts)
+        )
+
+    head = tag("tr", "", (tag("th", *pair) for pair in zip(kinds, header, strict=True)))
+    classes = f"{classes} wide".strip() if wide else classes
+    whole = tag("table", classes, tag("thead", "", head), tag("tbody", "", map(line, rows)))
     return tag("div", "scrolls", whole, tabindex=0)
 
 

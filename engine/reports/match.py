@@ -1,20 +1,21 @@
 """The report on one match: a single page that explains itself, with or without scripts."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
-import msgspec
 from markupsafe import Markup
 
 from ...adapters.events import MAX_GAME_MS
 from ...adapters.sources import Recording
+from ..match.lessons import Lesson
 from ..match.match import Match
-from ..match.summary import ending
+from ..match.summary import ending, last_causes
 from ..messages import Marker, PlayerCard
 from ..players.entry import date_of
 from ..text import CAUSES, percentages
-from . import charts, markup, play
+from . import charts, lessons, markup, play
 from .charts import Curve
 from .maps import period_maps
 from .markup import Content, section, tag, user_text
@@ -51,9 +52,15 @@ class Coverage(NamedTuple):
 
 
 def report_page(
-    match: Match, recording: Recording | None = None, profile: "Profile | None" = None
+    match: Match,
+    recording: Recording | None = None,
+    profile: "Profile | None" = None,
+    taught: Mapping[int, Sequence[Lesson]] | None = None,
 ) -> bytes:
-    """The page. ``recording`` can date the match, and ``profile`` adds the skill variables."""
+    """The page. ``recording`` can date the match, and ``profile`` adds the skill variables.
+
+    ``taught`` replaces the lessons of the players with those numbers.
+    """
     curve = Curve.of(match)
     card = curve.card
     body = (
@@ -63,6 +70,7 @@ def report_page(
         (tag("p", "muted", caveat) for caveat in card.caveats),
         _chance(curve),
         _turning_points(curve),
+        lessons.lessons(match, curve, profile, taught or {}),
         _initiative(curve),
         _causes(match, curve),
         play.standing(match, curve),
@@ -167,15 +175,12 @@ def _initiative(curve: Curve) -> Content:
 
 
 def _causes(match: Match, curve: Curve) -> Content:
-    if not len(match.timeline):
-        return None
-    why = msgspec.structs.asdict(match.timeline.prediction(-1).why)
     rows = [
-        (name, curve.name(int(why[cause] < 0)), f"+{points}")
-        for cause, name in CAUSES.items()
-        if (points := round(100 * abs(why[cause])))
+        (CAUSES[cause.name], f"+{100 * cause.size:.0f}", curve.name(cause.side), cause.fact)
+        for cause in last_causes(match)
     ]
-    table = markup.table(("Cause", "Favoured", "Points"), rows, (False, False, True), "causes")
+    header = ("Cause", "Points", "For", "Main fact")
+    table = markup.table(header, rows, (False, True, False, False), "causes")
     note = "What each cause added to the last estimate, in percentage points above 50%."
     return rows and section("At the end", note, table, together=True)
 

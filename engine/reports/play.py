@@ -13,7 +13,7 @@ from ..match.match import Match
 from . import charts, markup
 from .charts import Curve
 from .markup import Content, section, tag
-from .samples import FIGURES, SideStandings
+from .samples import SideStandings
 
 if TYPE_CHECKING:
     from ..skill.profile import Profile
@@ -23,6 +23,8 @@ _LABELS = {
     "army": "Army",
     "losses": "Units lost",
     "bank": "Resources in hand",
+    "army_supply": "Army supply",
+    "lost_value": "Cost of the units lost",
 }
 _OPENING_LINES = 30
 _TOGETHER_MS = 120_000  # orders for the same thing within this time share a line
@@ -30,10 +32,10 @@ _MOST_UNITS = 8
 
 
 def standing(match: Match, curve: Curve) -> Content:
-    found = SideStandings.at(match, curve.game_ms)
+    found = SideStandings.at(match, curve.game_ms, _LABELS)
     panels = [
         tag("div", "together", tag("h3", "", title), parts)
-        for name in FIGURES
+        for name in _LABELS
         if (parts := list(_figure_charts(curve, found, name)))
         for title in [_LABELS[name] + ", estimated" * (name in found.estimated)]
     ]
@@ -76,7 +78,7 @@ def build_orders(match: Match, curve: Curve) -> Content:
         )
 
     note = "How each player began. Orders for the same thing in quick succession share a line."
-    return _by_player(curve, "Build orders", note, order)
+    return by_player(curve, "Build orders", note, order)
 
 
 def _name(each: Step) -> str:
@@ -108,7 +110,7 @@ def unit_mixes(match: Match, curve: Curve) -> Content:
         return rows and markup.table(("Unit", "Number", ""), rows, (False, True, False), "mix")
 
     note = "The army units in each player's whole build order."
-    return _by_player(curve, "Unit mix", note, mix)
+    return by_player(curve, "Unit mix", note, mix)
 
 
 def upgrade_times(match: Match, curve: Curve) -> Content:
@@ -122,7 +124,7 @@ def upgrade_times(match: Match, curve: Curve) -> Content:
         lines = {
             n: [step(curve, ms, name) for name, ms in own.items()] for n, own in firsts.items()
         }
-        return _by_player(curve, title, note, lambda n: lines[n] and tag("ol", "steps", lines[n]))
+        return by_player(curve, title, note, lambda n: lines[n] and tag("ol", "steps", lines[n]))
     by_time = sorted((ms, name) for own in firsts.values() for name, ms in own.items())
     rows = [
         (name, *(curve.clock(own[name]) if name in own else "–" for own in firsts.values()))
@@ -141,7 +143,7 @@ def skills(profile: "Profile", curve: Curve) -> Content:
         for name, reading in next(iter(own.values())).items()
         if all(name in variables for variables in own.values())
     }
-    cells = {n: [_figure(own[n][name].value) for name in labels] for n in curve.players}
+    cells = {n: [spelled(own[n][name].value) for name in labels] for n in curve.players}
     if len(cells) == 2:
         table = _duel_table(curve, "", zip(labels.values(), *cells.values(), strict=True))
     else:
@@ -150,7 +152,7 @@ def skills(profile: "Profile", curve: Curve) -> Content:
     return labels and section("Pace of play", "", tag("div", "skills", table), together=True)
 
 
-def _figure(value: float) -> str:
+def spelled(value: float) -> str:
     return f"{value:,.0f}" if value >= 20 else f"{value:.3g}"
 
 
@@ -158,7 +160,9 @@ def _duel_table(curve: Curve, title: str, rows: Iterable[Sequence[Content]]) -> 
     return markup.table((title, curve.name(0), curve.name(1)), rows, (False, True, True), "duel")
 
 
-def _by_player(curve: Curve, title: str, note: str, part: Callable[[int], Content]) -> Content:
+def by_player(
+    curve: Curve, title: str, note: str, part: Callable[[int], Content], classes: str = "players"
+) -> Content:
     parts = {number: part(number) for number in curve.players}
     panels = [
         tag(
@@ -170,5 +174,7 @@ def _by_player(curve: Curve, title: str, note: str, part: Callable[[int], Conten
         for number, content in parts.items()
     ]
     return (
-        section(title, note, tag("div", "columns players", panels)) if any(parts.values()) else None
+        section(title, note, tag("div", f"columns {classes}", panels))
+        if any(parts.values())
+        else None
     )

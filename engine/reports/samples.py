@@ -1,5 +1,6 @@
 """A match's predictions and standing at many times at once, as arrays for charts and tables."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -33,13 +34,15 @@ class SideStandings(NamedTuple):
     leads: list[str]  # the figures that are at some time too rough to show as numbers
 
     @classmethod
-    def at(cls, match: Match, game_ms: NDArray[np.int64]) -> "SideStandings":
+    def at(
+        cls, match: Match, game_ms: NDArray[np.int64], names: Iterable[str] = FIGURES
+    ) -> "SideStandings":
         info, sampled = match.info, match.timeline.sampled_standing(game_ms)
         assert info
         teams = [[p.number for p in info.players if p.side == side] for side in range(2)]
         unknown = np.full((len(game_ms), MAX_PLAYERS + 1), np.nan)
         figures, ahead = {}, {}
-        for name in FIGURES:
+        for name in names:
             by_player = sampled.figures.get(name, unknown)
             both = np.array([by_player[:, team].sum(1) for team in teams], float)
             figures[name] = np.where(sampled.rough.get(name, False), np.nan, both)

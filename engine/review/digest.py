@@ -12,6 +12,8 @@ import numpy as np
 from ...adapters.sources import Recording
 from ...errors import DamagedRecording, UnreadableBuild, UnsupportedMatch
 from ...models.model import GROUPS, Floats, Model
+from ..match.habits import Habit
+from ..match.lessons import Pupil
 from ..match.match import Match
 from ..players.entry import Entry, date_of, entry_of
 from ..recordings.one import score
@@ -29,6 +31,9 @@ class Play(msgspec.Struct, array_like=True):
     milestones: dict[str, float]
     opening: str | None
     idle: float | None
+    army: list[str]  # the two units that were made most
+    habits: list[Habit]
+    exemplary: bool  # as in ``Pupil``
 
 
 class Turn(msgspec.Struct, array_like=True):
@@ -46,6 +51,7 @@ class Digest(msgspec.Struct, array_like=True):
     date: int
     dated_by: Literal["header", "name", "file"]
     end_ms: int
+    resigned: list[int]
     plays: dict[int, Play]  # by player number
     samples: bytes  # of ``course``
     led: tuple[bool, bool]  # whether each side ever had a lead
@@ -58,6 +64,10 @@ class Digest(msgspec.Struct, array_like=True):
         A restored game has none.
         """
         return np.frombuffer(self.samples, np.float32).reshape(-1, 1 + len(GROUPS)).astype(float)
+
+    def pupil(self, number: int) -> Pupil:
+        play = self.plays[number]
+        return Pupil(self.entry.info, self.entry.ratings.get(number), play.habits, play.exemplary)
 
 
 class Reading(msgspec.Struct, array_like=True):
@@ -78,15 +88,7 @@ def read(model: Model | None, spectating: bool, recording: Recording) -> Reading
 def _digest(match: Match, recording: Recording) -> Digest:
     entry, timeline, end_ms = entry_of(match), match.timeline, match.clock_ms
     info, scale = entry.info, entry.info.clock_scale
-    idle_ms = round(IDLE_UNTIL_S * 1000 / scale)
-    plays = {
-        player.number: Play(
-            {name: ms * scale / 1000 for name, ms in timeline.milestones(player.number).items()},
-            timeline.opening(player.number),
-            timeline.idle_seconds(player.number, idle_ms) if end_ms >= idle_ms else None,
-        )
-        for player in entry.players
-    }
+    plays = {player.number: _play(match, player.number) for player in entry.players}
     step_ms, course = STEP_S * 1000 / scale, np.empty((0, 1 + len(GROUPS)))
     peaks: list[int | None] = [None, None]
     if len(timeline):
@@ -96,16 +98,35 @@ def _digest(match: Match, recording: Recording) -> Digest:
         course = np.column_stack([lead[picks], *(why[group][picks] for group in GROUPS)])
         course[picks < 0] = course[0] = 0
         peaks = [_peak(times, sign * lead, step_ms) for sign in (1, -1)]
-    peak = None if entry.winner is None else peaks[1 - entry.winner]
+    resigned = match.referee.resigned if match.referee else []
+    winner, quitters = entry.winner, {p.side for p in entry.players if p.number in resigned}
+    if winner is None and len(quitters) == 1:  # those who resigned count it as a loss
+        winner = int(quitters == {0})
+    peak = None if winner is None else peaks[1 - winner]
     return Digest(
         msgspec.structs.replace(entry, info=msgspec.structs.replace(info, gauges=())),
         match.transcript.recorder,
         *date_of(info, recording),
         end_ms,
+        resigned,
         plays,
         b"" if info.start_ms else course.astype(np.float32).tobytes(),
         (peaks[0] is not None, peaks[1] is not None),
-        None if peak is None or entry.winner is None else _turn(match, entry.winner, peak),
+        None if peak is None or winner is None else _turn(match, winner, peak),
+    )
+
+
+def _play(match: Match, number: int) -> Play:
+    timeline, pupil = match.timeline, match.pupil(number)
+    scale = pupil.info.clock_scale
+    idle_ms = round(IDLE_UNTIL_S * 1000 / scale)
+    return Play(
+        {name: ms * scale / 1000 for name, ms in timeline.milestones(number).items()},
+        timeline.opening(number),
+        timeline.idle_seconds(number, idle_ms) if match.clock_ms >= idle_ms else None,
+        list(timeline.unit_mix(number))[:2],
+        pupil.habits,
+        pupil.exemplary,
     )
 
 
@@ -126,8 +147,8 @@ def _turn(match: Match, winner: int, peak: int) -> Turn:
     fallen = np.flatnonzero(chance <= _LOST)
     peak_ms, lost_ms = int(times[0]), int(times[fallen[0]]) if len(fallen) else match.clock_ms
     if chance[-1] >= LEAD and not len(fallen):  # nothing in the position explains this result
-        assert match.result
-        text = f"{match.result.text or 'The match ended'} while still ahead"
+        decided = match.result and match.result.winner is not None and match.result.text
+        text = f"{decided or 'The match ended'} while still ahead"
     else:
         text = timeline.sentence(peak_ms, lost_ms, winner)
     return Turn(float(chance[0]), peak_ms, lost_ms, text)

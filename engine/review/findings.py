@@ -15,6 +15,7 @@ anyway. Importance is the number of wins at stake, at the cautious end of the in
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date
 from functools import partial
 from statistics import median
 from typing import NamedTuple
@@ -71,7 +72,8 @@ def _families(season: Season, fair: np.ndarray) -> Iterator[list[_Trial]]:
     games = season.games
     won = np.where(fair, season.won, np.nan)
     usual_s = 60 * round(median(game.seconds for game in games) / 60)
-    recent = games[2 * len(games) // 3].date.date()  # the start of the last third
+    days = [game.day for game in games if game.day] or [date.min]
+    recent = days[2 * len(days) // 3]  # the start of the last third
     groupings: dict[str, Sequence[str | None]] = {
         "faction": [g.player.faction and f"as {g.player.faction}" for g in games],
         "opposing faction": [
@@ -89,12 +91,7 @@ def _families(season: Season, fair: np.ndarray) -> Iterator[list[_Trial]]:
             f"in games {'over' if g.seconds > usual_s else 'within'} {usual_s // 60} minutes"
             for g in games
         ],
-        "time": [
-            None
-            if g.digest.dated_by == "file"  # which may only tell when it was copied
-            else f"{'since' if g.date.date() >= recent else 'before'} {recent}"
-            for g in games
-        ],
+        "time": [g.day and f"{'since' if g.day >= recent else 'before'} {recent}" for g in games],
     }
     for family, labels in groupings.items():
         yield list(_groups(season, won, family, labels))
@@ -195,10 +192,14 @@ def _gains(
         good = size.value > 0
         main = int(means.argmax() if good else means.argmin())
         headline = f"{season.name} {'gains' if good else 'loses'} ground {whole}"
-        detail = (
-            f"The chance of winning {'rises' if good else 'falls'} by {abs(size.value):.1f} points "
-            f"in an average game. The largest part, {abs(means[main]):.1f}, is {parts[main]}."
-        )
+        moves, counters = ("rises", "falls") if good else ("falls", "rises")
+        total, part = (round(abs(float(points)), 1) for points in (size.value, means[main]))
+        detail = f"The chance of winning {moves} by {total} points in an average game. "
+        if part <= total:
+            detail += f"The largest part, {part}, is {parts[main]}."
+        else:
+            rest = f"otherwise {counters} by {part - total:.1f}"
+            detail += f"It {moves} by {part} {parts[main]}, and {rest}."
         at_stake = _least(size) * len(split) / 100
         return Finding(family, headline, detail, len(split), size, "points", good, at_stake)
 

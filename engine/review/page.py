@@ -1,6 +1,5 @@
 """The review as one offline page, with its tables as CSV and the reports that it links to."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -13,6 +12,7 @@ from markupsafe import Markup
 
 from ...adapters.sources import Recording
 from ...models.model import Floats, Model
+from ..match.lessons import Lesson
 from ..messages import Pregame
 from ..recordings.cache import Cache
 from ..recordings.one import score
@@ -24,19 +24,23 @@ from ..reports.marks import digest
 from ..reports.markup import Content, tag, user_text
 from ..reports.match import report_page
 from ..text import clock, listed
-from . import figures, tables
+from . import figures, opening, tables
 from .digest import LEAD, STEP_S
 from .findings import FEWEST_GAMES, SHOWN, Finding
-from .season import Game, Season
+from .game import Game
+from .practice import Theme
+from .season import Season
+from .tables import GROUPS_SHOWN, counted
 
 TURNS_SHOWN = 12  # of each kind, since each costs a report
-_GROUPS_SHOWN = 12
+_FEWEST_IN_A_ROW = 2  # games; a row on one game is left to the CSV
 _RUN = 20  # games in the moving average
 _LEFT_OUT = {
     "unread": "could not be read or shown",
     "no result": "ended with no winner",
     "duplicate": "repeated a match",
     "other players": "had other players",
+    "not chosen": "fell outside the selection",
 }
 
 
@@ -46,25 +50,36 @@ class GameReport(NamedTuple):
 
 
 def make_reports(
-    season: Season, cache: Cache, model: Model | None, progress: Progress | None
+    season: Season,
+    themes: Sequence[Theme],
+    cache: Cache,
+    model: Model | None,
+    progress: Progress | None,
 ) -> dict[str, GameReport]:
     """A report on each game that the page lists, by match id."""
-    games = [game for kind in ("thrown", "comeback") for game in _turns(season, kind)[:TURNS_SHOWN]]
-    calls = [(game.recording, game.pregame) for game in games]
+    linked = [game for theme in themes for game, _ in theme.examples]
+    linked += [g for kind in ("thrown", "comeback") for g in _turns(season, kind)[:TURNS_SHOWN]]
+    games = list({game.info.id: game for game in linked}.values())
+    calls = [(game.recording, game.pregame, {game.player.number: game.lessons}) for game in games]
     task, label = partial(_report, model), "Reporting"
     pages = cache.each(task, calls, bytes, progress=progress, label=label)
     reports = {}
     for game, page in zip(games, pages, strict=True):
         if isinstance(page, bytes):
-            name = f"{game.date:%Y-%m-%d}-{hashlib.sha256(game.info.id.encode()).hexdigest()[:8]}"
+            name = f"{game.day or 'undated'}-{digest(game.info.id.encode())[:8]}"
             reports[game.info.id] = GameReport(f"games/{name}.html", page)
     return reports
 
 
-def _report(model: Model | None, recording: Recording, pregame: Pregame | None) -> bytes:
+def _report(
+    model: Model | None,
+    recording: Recording,
+    pregame: Pregame | None,
+    taught: dict[int, list[Lesson]],
+) -> bytes:
     match = score(recording, model)
     match.set_pregame(pregame)
-    return report_page(match, recording)
+    return report_page(match, recording, taught=taught)
 
 
 def _turns(season: Season, kind: str) -> list[Game]:
@@ -74,29 +89,49 @@ def _turns(season: Season, kind: str) -> list[Game]:
 
 
 def write_page(
-    season: Season, found: Sequence[Finding], reports: dict[str, GameReport], folder: Folder
+    season: Season,
+    themes: Sequence[Theme],
+    found: Sequence[Finding],
+    reports: dict[str, GameReport],
+    folder: Folder,
 ) -> Path:
     page = Document(f"Review of {season.name}")
+
+    def link(game: Game) -> Content:
+        report = reports.get(game.info.id)
+        return report and page.attach(*report, "Report")
+
     _introduce(page, season)
+    if season.scouted:
+        opening.add_scouting(page, season)
+    opening.add_lessons(page, season, themes, link)
     _findings(page, season, found)
     _results(page, season)
     _course(page, season)
-    _leads(page, season, reports)
+    _leads(page, season, link)
     _habits(page, season)
+    if not season.scouted:
+        opening.add_scouting(page, season)
     _breakdowns(page, season)
     _sources(page, season)
-    # To the opponent, the same game is another match.
+    # To the opponent, the same game is another match. A selection stands for all the games, so
+    # that next week's last ten may replace this week's.
     matches = (
-        digest(f"{game.info.id} {game.player.number}".encode())[:16] for game in season.games
+        digest(f"{game.info.id} {game.player.number}".encode())[:16] for game in season.all_games
     )
     return page.save(folder, matches, ["review.css"])
 
 
 def summary(season: Season) -> str:
     games, wins = season.games, int(season.won.sum())
-    first, last = (f"{game.date:%Y-%m-%d}" for game in (games[0], games[-1]))
-    span = f"on {first}" if first == last else f"from {first} to {last}"
-    return f"{season.name} won {wins:,} of {counted(len(games), 'game')} {span}."
+    days = [game.day for game in games if game.day]
+    span = ""
+    if days:
+        span = f" on {days[0]}" if days[0] == days[-1] else f" from {days[0]} to {days[-1]}"
+        if len(days) < len(games):
+            span = f", {len(days):,} of them{span} and the rest with no date"
+    chosen = f" ({season.selection})" if str(season.selection) else ""
+    return f"{season.name} won {wins:,} of {counted(len(games), 'game')}{span}{chosen}."
 
 
 def evidence(finding: Finding) -> str:
@@ -123,10 +158,6 @@ def left_out(season: Season) -> str:
     return reasons and f"Of the files, {reasons}."
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _introduce(page: Document, season: Season) -> None:
     names = dict.fromkeys(name for person in season.people for name in person.names)
     others = [name for name in names if name != season.name]
@@ -135,7 +166,7 @@ def _introduce(page: Document, season: Season) -> None:
 
 
 def _findings(page: Document, season: Season, found: Sequence[Finding]) -> None:
-    page.section("What matters most")
+    page.section("Tested findings")
     items = [
         tag(
             "li",
@@ -178,12 +209,16 @@ def _results(page: Document, season: Season) -> None:
     )
     if sources:
         rated, gap = np.isfinite(season.expected), figures.surplus(season.won, season.expected)
-        beyond = "more" if gap.low > 0 else "fewer" if gap.high < 0 else None
+        verdict = "Luck can explain the difference."
+        if rated.sum() < 2 * FEWEST_GAMES:
+            verdict = "That is too few games to judge by."
+        elif gap.low > 0 or gap.high < 0:
+            verdict = f"That is clearly {'more' if gap.low > 0 else 'fewer'}."
         page.paragraph(
             f"{season.name} won {season.won[rated].sum():,.0f} of "
             f"{counted(int(rated.sum()), 'rated game')}, where the ratings expected "
             f"{season.expected[rated].sum():,.1f}. ",
-            f"That is clearly {beyond}." if beyond else "Luck can explain the difference.",
+            verdict,
         )
     page.table("results", *tables.results(season), caption)
 
@@ -205,13 +240,13 @@ def _course(page: Document, season: Season) -> None:
     page.data("chance", ["Seconds", "Chance"], [[STEP_S * at, one] for at, one in enumerate(means)])
     caption = (
         "Points of chance gained (+) or lost (\N{MINUS SIGN}) in each phase, on average over the "
-        "games that reached it. The four causes add up to the whole."
+        "games that reached it. The causes add up to the whole."
     )
     page.table("phases", *tables.phases(season), caption)
 
 
-def _leads(page: Document, season: Season, reports: dict[str, GameReport]) -> None:
-    lead = f"a chance of {LEAD:.0%} or more for at least {STEP_S} seconds"
+def _leads(page: Document, season: Season, link: opening.Link) -> None:
+    lead = f"a chance of {LEAD:.0%} or more from the match alone, for at least {STEP_S} seconds,"
     kinds = (("thrown", "Leads thrown", 0), ("comeback", "Comebacks", 1))
     for kind, heading, theirs in kinds:
         page.section(heading)
@@ -219,22 +254,21 @@ def _leads(page: Document, season: Season, reports: dict[str, GameReport]) -> No
         led = sum(game.digest.led[game.side ^ theirs] for game in season.games)
         who, then = ("An opponent", f"{season.name} won") if theirs else (season.name, "lost")
         if not led:
-            page.paragraph(f"{who} never had {lead}.")
+            page.paragraph(f"{who} had {lead} in no game.")
             continue
-        share = spell(tables.percent(figures.share(len(games), led)))
-        opening = f"{who} had {lead} in {counted(led, 'game')}, and {then} {len(games):,} of them: "
+        share = (": ", spell(tables.share_of(len(games), led))) * (led >= tables.FEWEST_FOR_A_SHARE)
+        told = f"{who} had {lead} in {counted(led, 'game')}, and {then} {len(games):,} of them"
         more = f" These are the {TURNS_SHOWN} largest." if len(games) > TURNS_SHOWN else ""
-        page.paragraph(opening, share, ".", more)
+        page.paragraph(told, share, ".", more)
         if games:
-            page.add(tag("ol", "turns", (_turn(page, g, reports) for g in games[:TURNS_SHOWN])))
+            page.add(tag("ol", "turns", (_turn(g, link) for g in games[:TURNS_SHOWN])))
 
 
-def _turn(page: Document, game: Game, reports: dict[str, GameReport]) -> Markup:
-    turn, report = game.digest.turn, reports.get(game.info.id)
+def _turn(game: Game, link: opening.Link) -> Markup:
+    turn = game.digest.turn
     assert turn
     since, until = (clock(ms, game.info.clock_scale) for ms in (turn.peak_ms, turn.lost_ms))
     chance = 1 - turn.peak if game.won else turn.peak
-    about = (f"{game.date:%Y-%m-%d}, against ", user_text(game.opponent), " on ", game.info.map)
     return tag(
         "li",
         "",
@@ -243,7 +277,7 @@ def _turn(page: Document, game: Game, reports: dict[str, GameReport]) -> Markup:
             "div",
             "",
             tag("p", "", f"By {until}: ", user_text(turn.text.rstrip(".")), "."),
-            tag("p", "muted", about, ". ", report and page.attach(*report, "Report")),
+            tag("p", "muted", game.setting, ". ", link(game)),
         ),
     )
 
@@ -279,53 +313,53 @@ def _breakdowns(page: Document, season: Season) -> None:
         groupings["format"] = [game.format for game in games]
     explained = False
     for title, labels in groupings.items():
-        if groups := tables.grouped(labels):
-            page.section(f"By {title}")
-            _breakdown(page, season, title, groups, _GROUPS_SHOWN, explain=not explained)
-            explained = True
-    page.section("Over time")
-    if len(games) >= 2 * _RUN:
-        _form(page, season)
+        explained |= _breakdown(page, season, title, tables.grouped(labels), not explained)
     periods = dict(sorted(tables.grouped(season.periods).items()))
-    _breakdown(page, season, "date", periods, len(periods), explain=not explained)
+    _breakdown(page, season, "date", periods, not explained)
+    if sum(bool(game.day) for game in games) >= 2 * _RUN:
+        _form(page, season)
 
 
 def _breakdown(
-    page: Document,
-    season: Season,
-    title: str,
-    groups: dict[str, list[int]],
-    shown: int,
-    explain: bool,
-) -> None:
-    """Two tables on the page, which are one in the CSV."""
+    page: Document, season: Season, title: str, groups: dict[str, list[int]], explain: bool
+) -> bool:
+    """Two tables on the page, which are one in the CSV. Tells whether there was a row to show."""
+    if not groups:
+        return False
     results = tables.by_results(season, title.capitalize(), groups)
     habits = tables.by_habits(season, title.capitalize(), groups)
     rows = [first + second[2:] for first, second in zip(results.rows, habits.rows, strict=True)]
     name = "by-" + "".join(letter if letter.isalnum() else "-" for letter in title)
     link = page.data(name, results.header + habits.header[2:], rows)
+    picks = [at for at, games in enumerate(groups.values()) if len(games) >= _FEWEST_IN_A_ROW]
+    picks = picks if title == "date" else picks[:GROUPS_SHOWN]
+    if not picks:
+        return False
+    page.section("Over time" if title == "date" else f"By {title}")
     captions = [
         "Under each phase are the points of chance gained in it. The main cause is the one that "
         "moved the chance most, up (+) or down (\N{MINUS SIGN})." * explain,
         "Gaps to the opponents' times, where a minus is better. " * explain,
     ]
-    cut = f"These are the {shown} commonest of {len(groups):,}. " * (len(groups) > shown)
+    cut = f"These are the commonest {len(picks)} of {len(groups):,}. " * (len(groups) > len(picks))
     ending = (cut, tag("span", "download", "These tables: ", link))
     if any(cell is not None for row in habits.rows for cell in row[2:]):
         page.add(
-            _figure(results, shown, captions[0]), _figure(habits, shown, (captions[1], ending))
+            _figure(results, picks, captions[0]), _figure(habits, picks, (captions[1], ending))
         )
     else:
-        page.add(_figure(results, shown, (captions[0], " ", ending)))
+        page.add(_figure(results, picks, (captions[0], " ", ending)))
+    return True
 
 
-def _figure(table: tables.Table, shown: int, caption: Content) -> Markup:
-    table_shown = shown_table(table.header, table.rows[:shown])
+def _figure(table: tables.Table, picks: list[int], caption: Content) -> Markup:
+    table_shown = shown_table(table.header, [table.rows[at] for at in picks])
     return tag("figure", "", table_shown, tag("figcaption", "", caption))
 
 
 def _form(page: Document, season: Season) -> None:
-    run = max(_RUN, len(season.games) // 100 * 10)
+    dated = [at for at, game in enumerate(season.games) if game.day]
+    run = max(_RUN, len(dated) // 100 * 10)
 
     def moving(values: Floats) -> Floats:
         total, count = (
@@ -334,9 +368,9 @@ def _form(page: Document, season: Season) -> None:
         )
         return np.where(count >= run / 2, total / np.maximum(count, 1), np.nan)
 
-    lines = {"Won": moving(season.won), "Expected": moving(season.expected)}
+    lines = {"Won": moving(season.won[dated]), "Expected": moving(season.expected[dated])}
     lines = {name: line for name, line in lines.items() if np.isfinite(line).any()}
-    dates = [game.date for game in season.games[run - 1 :]]
+    dates = [season.games[at].date for at in dated[run - 1 :]]
     ticks = [(at, f"{dates[round(at * (len(dates) - 1))]:%Y-%m-%d}") for at in (0, 0.5, 1)]
     page.add(chance_chart(f"The share of the last {run} games, game by game.", lines, ticks))
 
@@ -346,8 +380,8 @@ def _sources(page: Document, season: Season) -> None:
     rows = [[int(v) if isinstance(v, bool) else v for v in one.values()] for one in records]
     games = page.data("games", list(records[0]), rows)
     skipped = page.data("left-out", ["file", "why", "detail"], season.left_out)
-    undated = sum(game.digest.dated_by != "header" for game in season.games)
-    dates = f" The date of {counted(undated, 'game')} comes from the file or its name."
+    undated = sum(game.digest.dated_by == "name" for game in season.games)
+    dates = f" The date of {counted(undated, 'game')} comes from the file's name."
     page.add(
         tag(
             "footer",

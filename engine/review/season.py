@@ -1,23 +1,21 @@
 """One player's finished games, each counted once and seen from their side."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
-from statistics import fmean, median
+from statistics import median
 from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from ...adapters.events import MatchInfo, Player
+from ...adapters.events import MatchInfo
 from ...adapters.sources import Recording
 from ...errors import InitiativeError
 from ...models.model import GROUPS, Floats, Model
-from ..messages import Pregame
+from ...models.yardstick import Winners
+from ..match.lessons import lessons_of, winners_among
 from ..players.pregame import pregames
 from ..players.ratings import Ratings
 from ..recordings.cache import Cache
@@ -25,86 +23,19 @@ from ..recordings.pool import Progress
 from ..text import clock
 from . import digest as digests
 from .digest import STEP_S, Digest, Play, Reading
+from .game import Game
 from .people import Cast, Person, labels
+from .selection import Selection
 
 PHASES = 4
+ALL_GAMES = Selection()
 _PHASE_MINUTES = (1, 2, 3, 4, 5, 8, 10, 15, 20)
 _PERIODS = {"%Y-%m-%d": 10, "%Y-%m": 24}  # and how many of each a table may have
 
 
-@dataclass
-class Game:
-    recording: Recording
-    digest: Digest
-    player: Player
-    opponent_label: str = ""  # by the opponents' latest names, so the same in all their games
-    pregame: Pregame | None = None
-
-    @cached_property
-    def info(self) -> MatchInfo:
-        return self.digest.entry.info
-
-    @property
-    def side(self) -> int:
-        return self.player.side or 0
-
-    @cached_property
-    def opponents(self) -> list[Player]:
-        return [player for player in self.digest.entry.players if player.side != self.side]
-
-    @property
-    def opponent(self) -> str:
-        return ", ".join(player.name for player in self.opponents)
-
-    @property
-    def won(self) -> bool:
-        return self.digest.entry.winner == self.side
-
-    @property
-    def expected(self) -> float:
-        """The player's chance before the game, or NaN."""
-        return self.pregame.win[self.side] if self.pregame else math.nan
-
-    @cached_property
-    def date(self) -> datetime:
-        return datetime.fromtimestamp(min(max(self.digest.date, 0), 2**33), UTC)
-
-    @property
-    def seconds(self) -> float:
-        return self.digest.end_ms * self.info.clock_scale / 1000
-
-    @property
-    def format(self) -> str:
-        others = len(self.opponents)
-        against_ai = "" if all(player.human for player in self.opponents) else " against the AI"
-        return f"{len(self.digest.entry.players) - others}v{others}{against_ai}"
-
-    @property
-    def play(self) -> Play:
-        return self.digest.plays[self.player.number]
-
-    @property
-    def rival(self) -> Player | None:
-        """The opponent, if there is only one."""
-        return self.opponents[0] if len(self.opponents) == 1 else None
-
-    @property
-    def turn(self) -> Literal["thrown", "comeback"] | None:
-        return self.digest.turn and ("comeback" if self.won else "thrown")
-
-    def against(self, figure: Callable[[Play], float | None]) -> tuple[float, float]:
-        """The player's figure and the mean of the opponents', or NaN unless both have one."""
-        own, theirs = (
-            figure(self.play),
-            [figure(self.digest.plays[p.number]) for p in self.opponents],
-        )
-        known = [value for value in theirs if value is not None]
-        return (own, fmean(known)) if own is not None and known else (math.nan, math.nan)
-
-
 class LeftOut(NamedTuple):
     file: str
-    kind: Literal["unread", "no result", "duplicate", "other players"]
+    kind: Literal["unread", "no result", "duplicate", "other players", "not chosen"]
     detail: str = ""
 
 
@@ -112,9 +43,24 @@ class Season:
     """Its arrays have a row for each game, oldest first, and NaN for what a game does not tell."""
 
     def __init__(
-        self, people: Sequence[Person], games: list[Game], left_out: list[LeftOut]
+        self,
+        people: Sequence[Person],
+        games: list[Game],
+        left_out: list[LeftOut],
+        selection: Selection = ALL_GAMES,
+        scouted: bool = False,
     ) -> None:
-        self.people, self.games, self.left_out = people, games, left_out
+        """``games`` are all the player's. ``scouted`` says that the reader is an opponent."""
+        self.people, self.all_games, self.selection, self.scouted = (
+            people,
+            games,
+            selection,
+            scouted,
+        )
+        games = self.games = selection.among(games)
+        chosen = {game.info.id for game in games}
+        others = (game.recording for game in self.all_games if game.info.id not in chosen)
+        self.left_out = left_out + [LeftOut(str(recording), "not chosen") for recording in others]
         self.name, self.info = people[0].name, games[-1].info
         self.won = np.array([game.won for game in games], float)
         self.expected = np.array([game.expected for game in games])
@@ -146,13 +92,13 @@ class Season:
         return [f"{start} to {end}" for start, end in pairwise([*starts, "the end"])]
 
     @property
-    def periods(self) -> list[str]:
+    def periods(self) -> list[str | None]:
         """Each game's day, month or year: the finest that makes a short table."""
         for spelling, most in _PERIODS.items():
-            periods = [f"{game.date:{spelling}}" for game in self.games]
-            if len(set(periods)) <= most:
+            periods = [game.day and f"{game.day:{spelling}}" for game in self.games]
+            if len(set(periods) - {None}) <= most:
                 return periods
-        return [f"{game.date:%Y}" for game in self.games]
+        return [game.day and f"{game.day:%Y}" for game in self.games]
 
 
 def read_season(
@@ -163,8 +109,13 @@ def read_season(
     spectating: bool = False,
     ratings: Ratings = "auto",
     progress: Progress | None = None,
+    selection: Selection = ALL_GAMES,
+    scouted: bool | None = None,
 ) -> Season:
-    """The games of the player with these ``names``, which may be several accounts, or none."""
+    """The games of the player with these ``names``, which may be several accounts, or none.
+
+    By default, a player is ``scouted`` who was named and did not record most of the matches.
+    """
 
     def lasts(reading: Reading) -> bool:
         """A match with no winner may go on, or may be shown only because of ``spectating``."""
@@ -194,9 +145,28 @@ def read_season(
     games = _games_of(chosen, people, read, left_out)
     if not games:
         raise InitiativeError(f"none of the games of {chosen[0].name} has a winner")
+    winners = _other_winners(chosen, people, [digest for _, digest in read], games[0].info)
     for game in games:
         game.pregame = chances[game.recording]
-    return Season(chosen, games, left_out)
+        game.lessons = lessons_of(game.digest.pupil(game.player.number), winners)
+    if scouted is None:
+        recorded = sum(len(person.recorded) for person in chosen)
+        scouted = bool(names) and 2 * recorded <= len({digest.entry.info.id for _, digest in read})
+    return Season(chosen, games, left_out, selection, scouted)
+
+
+def _other_winners(
+    chosen: Sequence[Person], people: Cast, read: Sequence[Digest], info: MatchInfo
+) -> Winners:
+    """Nobody is their own yardstick, and each match counts once."""
+    pupils = {
+        digest.entry.info.id: digest.pupil(player.number)
+        for digest in sorted(read, key=lambda digest: len(digest.entry.ratings))
+        for player in digest.entry.players
+        if digest.plays[player.number].exemplary
+        and people.of(digest.entry.info, player) not in chosen
+    }
+    return winners_among(pupils.values(), info)
 
 
 def _games_of(
@@ -205,7 +175,11 @@ def _games_of(
     read: Sequence[tuple[Recording, Digest]],
     left_out: list[LeftOut],
 ) -> list[Game]:
-    """Of several views of a match, the one with a result, ratings and the whole game counts."""
+    """Of several views of a match, the one with a result, ratings and the whole game counts.
+
+    A player who resigns from a team game has lost it, unless a recording shows otherwise. Games
+    with no day of play come first, since only old recordings lack one.
+    """
 
     def worth(view: tuple[Recording, Digest]) -> tuple[bool, int, int]:
         entry = view[1].entry
@@ -219,7 +193,7 @@ def _games_of(
             left_out.append(LeftOut(str(recording), "other players"))
         elif info.id in games:
             left_out.append(LeftOut(str(recording), "duplicate", str(games[info.id].recording)))
-        elif digest.entry.winner is None:
+        elif digest.entry.winner is None and own.number not in digest.resigned:
             left_out.append(LeftOut(str(recording), "no result"))
         else:
             games[info.id] = Game(recording, digest, own)
@@ -228,7 +202,7 @@ def _games_of(
     label = labels({person for team in rivals.values() for person in team})
     for id_, game in games.items():
         game.opponent_label = ", ".join(sorted(label[person] for person in rivals[id_]))
-    return sorted(games.values(), key=lambda game: (game.digest.date, game.info.id))
+    return sorted(games.values(), key=lambda g: (bool(g.day), g.digest.date, g.info.id))
 
 
 def _name_maps_alike(games: Collection[Game]) -> None:

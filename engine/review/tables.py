@@ -17,6 +17,8 @@ from .digest import IDLE_UNTIL_S
 from .season import Season
 
 FAVOURITE = 0.6
+GROUPS_SHOWN = 12
+FEWEST_FOR_A_SHARE = 5  # games; of fewer, a percentage and its interval are noise
 IDLE = f"Idle time to {clock(1000 * IDLE_UNTIL_S)}"
 
 
@@ -27,6 +29,18 @@ class Table(NamedTuple):
 
 def percent(share: float | Estimate) -> Cell:
     return _cell(share, 100, "z.0f", "%")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def share_of(hits: float, games: int) -> Cell:
+    """A percentage, or for a few games the plain count."""
+    share = figures.share(hits, games)
+    return (
+        Shown(f"{hits:.0f} of {games}", share) if 0 < games < FEWEST_FOR_A_SHARE else percent(share)
+    )
 
 
 def points(share: float | Estimate, digits: int = 0) -> Cell:
@@ -84,13 +98,18 @@ def results(season: Season) -> Table:
     kinds = {kind: games for kind, games in kinds.items() if games.any()}
     if np.isfinite(expected).any() and len(kinds) > 1 + np.isnan(expected).any():
         kinds = {"All rated": np.isfinite(expected), **kinds}
+
+    def gap(games: np.ndarray) -> Cell:
+        surplus = figures.surplus(season.won[games], expected[games])
+        return points(surplus) if games.sum() >= FEWEST_FOR_A_SHARE else Shown("", surplus)
+
     rows: list[list[Cell]] = [
         [
             kind,
             int(games.sum()),
-            percent(figures.share(season.won[games].sum(), int(games.sum()))),
+            share_of(season.won[games].sum(), int(games.sum())),
             percent(_mean(expected[games])),
-            points(figures.surplus(season.won[games], expected[games])),
+            gap(games),
         ]
         for kind, games in kinds.items()
     ]
@@ -128,7 +147,7 @@ def openings(season: Season) -> Table:
     for opening in {**own, **faced}:
         rows.append([opening[:1].upper() + opening[1:]])
         for games in (own.get(opening, []), faced.get(opening, [])):
-            rows[-1] += [len(games), percent(figures.share(season.won[games].sum(), len(games)))]
+            rows[-1] += [len(games), share_of(season.won[games].sum(), len(games))]
     return Table(["Opening", "Played", "Won with it", "Faced", "Won against it"], rows)
 
 
@@ -146,7 +165,7 @@ def by_results(season: Season, title: str, groups: dict[str, list[int]]) -> Tabl
             [
                 Shown(user_text(label), label),
                 len(games),
-                percent(figures.share(season.won[games].sum(), len(games))),
+                share_of(season.won[games].sum(), len(games)),
                 percent(_mean(season.expected[games])),
                 *(points(_mean(season.gains[games, at, 0])) for at in reached),
                 f"{CAUSES[GROUPS[main]]}\N{NO-BREAK SPACE}({sign})" if causes[main] else None,
@@ -207,6 +226,7 @@ def games(season: Season) -> list[dict[str, str | float | bool | None]]:
             "turn_from_s": turn and turn.peak_ms * scale / 1000,
             "turn_until_s": turn and turn.lost_ms * scale / 1000,
             "turn_text": turn and turn.text,
+            "lessons": " ".join(lesson.kind for lesson in game.lessons) or None,
         }
         records.append({key: _plain(value) for key, value in record.items()})
     return records

@@ -2,26 +2,29 @@
 
 const SPAN = 1000; // the plot's width in `data-places`
 
+function write([first, second], share) {
+  first.textContent = `${share}%`;
+  second.textContent = `${100 - share}%`;
+}
+
 function follow(chart) {
   const plot = chart.querySelector(".plot");
   const cursor = plot.querySelector(".cursor");
-  const readout = chart.querySelector(".readout");
-  const [times, places, shares] = ["times", "places", "shares"].map((name) =>
-    plot.dataset[name].split(" "),
+  const [times, places, shares, alone] = ["times", "places", "shares", "alone"].map((name) =>
+    plot.dataset[name]?.split(" "),
   );
   const last = times.length - 1;
   let at = last;
 
   function show(wanted) {
     at = Math.min(Math.max(wanted, 0), last);
-    const chances = readout.querySelectorAll(".chance");
-    readout.querySelector(".time").textContent = times[at];
-    chances[0].textContent = `${shares[at]}%`;
-    chances[1].textContent = `${100 - shares[at]}%`;
+    chart.querySelector(".time").textContent = times[at];
+    write(chart.querySelectorAll(".chance"), shares[at]);
+    if (alone) write(chart.querySelectorAll(".chance-alone"), alone[at]);
     cursor.style.left = `${(100 * places[at]) / SPAN}%`;
     cursor.style.setProperty("--y", `${100 - shares[at]}%`);
     plot.setAttribute("aria-valuenow", at);
-    const words = [...readout.children].map((part) => part.textContent);
+    const words = [...chart.querySelectorAll(".readout > *")].map((part) => part.textContent);
     plot.setAttribute("aria-valuetext", words.join(", "));
   }
 

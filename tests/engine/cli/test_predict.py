@@ -25,7 +25,7 @@ def test_jsonl_is_the_match_every_prediction_and_the_result(duel):
     assert messages[0]["sides"][1]["players"][0]["name"] == "玩家"
     assert [message["win"][0] for message in made] == read_match(duel).timeline.win.tolist()
     assert [messages[-1][key] for key in ("type", "winner", "game_ms")] == ["result", 1, 900_000]
-    assert {"moment", "standing", "marker"} <= {message["type"] for message in messages}
+    assert {"moment", "standing", "facts", "marker"} <= {message["type"] for message in messages}
     times = [message["game_ms"] for message in messages if message["type"] != "match"]
     assert times == sorted(times)
 
@@ -50,6 +50,22 @@ def test_json_is_one_summary_with_the_typed_ratings(duel):
     assert summary["pregame"]["win"] == pytest.approx([1 / 11, 10 / 11])
     assert summary["position"] == list(read_match(duel, ratings="off").timeline[-1].win)
     assert "Feudal Age" in summary["players"][0]["milestones"]
+    lead = sum(cause["size"] * (1 - 2 * cause["side"]) for cause in summary["causes"])
+    assert lead == pytest.approx(summary["win"][0] - 0.5, abs=0.02)
+
+
+@needs_data
+def test_the_lessons_and_the_causes_facts_are_in_the_overview_and_the_summary():
+    path = DATA / "aoe2/duels/0553260f05dc1584.zip"
+    summary = json.loads(run("predict", path, "--format", "json").stdout)
+    overview = " ".join(run("predict", path).stdout.split())
+    lesson = summary["players"][0]["lessons"][0]
+    assert lesson["kind"] == "unspent" and "4,037 at the end" in lesson["text"]
+    assert lesson["since_ms"] < lesson["until_ms"] <= summary["game_ms"]
+    assert lesson["text"] in overview and lesson["yardstick"] in overview
+    (army,) = (cause for cause in summary["causes"] if cause["name"] == "army")
+    assert army["side"] == 1 and f"Army for {summary['sides'][1]}: {army['fact']} " in overview
+    assert "army units to" in army["fact"]
 
 
 @needs_data

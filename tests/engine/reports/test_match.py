@@ -2,7 +2,9 @@
 
 import re
 import subprocess
+from html import unescape
 from shutil import which
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -15,7 +17,8 @@ from support import DATA, needs_data, table
 
 from initiative import read_match
 from initiative.adapters.games import SIMULATED
-from initiative.engine.text import clock, percentages
+from initiative.engine.match.summary import summarise
+from initiative.engine.text import CAUSES, clock, percentages
 
 BLUE, RED = "Blue (simulated)", "Red (simulated)"
 
@@ -38,11 +41,11 @@ def part(page, title):
     return page.locator("section", has=page.get_by_role("heading", name=title))
 
 
-def readout_at(match, seconds):
-    first, second = percentages(
-        match.timeline[match.timeline.count_until(seconds * 1000) - 1].win[0]
-    )
-    return f"{clock(seconds * 1000)}{BLUE} {first}%{RED} {second}%"
+def readout_at(match, seconds, field="win"):
+    prediction = match.timeline[match.timeline.count_until(seconds * 1000) - 1]
+    first, second = percentages(getattr(prediction, field)[0])
+    label = clock(seconds * 1000) if field == "win" else "From the match alone:"
+    return f"{label}{BLUE} {first}%{RED} {second}%"
 
 
 def test_it_tells_the_match_with_scripts_off(visit, report):
@@ -57,7 +60,11 @@ def test_it_tells_the_match_with_scripts_off(visit, report):
         f"{BLUE} had a chance of {first}% and {RED} of {second}%, from the ratings that were "
         "typed in (1800 against 1600)."
     )
-    expect(page.locator(".readout")).to_have_text(readout_at(match, 1800))
+    both = [readout_at(match, 1800), readout_at(match, 1800, "position")]
+    expect(page.locator(".readout")).to_have_text(both)
+    for cause in summarise(match).causes:
+        row = f"{CAUSES[cause.name]}+{100 * cause.size:.0f}{(BLUE, RED)[cause.side]}{cause.fact}"
+        expect(page.locator(".causes")).to_contain_text(row)
     expect(page.locator(".hint")).to_be_hidden()
     expect(page.locator(".win .line")).to_have_count(2)
     swings = [marker for marker in match.timeline.markers() if marker.kind == "swing"]
@@ -93,10 +100,15 @@ def test_the_curve_answers_a_pointer_a_finger_and_the_keys(visit, report):
     def shown():
         minutes, seconds = readout.locator(".time").inner_text().split(":")
         seconds = 60 * int(minutes) + int(seconds)
-        expect(readout).to_have_text(readout_at(match, seconds))
+        expect(readout).to_have_text([readout_at(match, seconds, f) for f in ("win", "position")])
         return seconds
 
-    width = plot.bounding_box()["width"]
+    box = plot.bounding_box()
+    width, (top, bottom) = (
+        box["width"],
+        (h.bounding_box() for h in page.locator(".win .half").all()),
+    )
+    assert top["y"] + top["height"] <= box["y"] and bottom["y"] >= box["y"] + box["height"]
     for touch, share in ((plot.tap, 0.7), (plot.tap, 0.4), (plot.hover, 0.9)):
         touch(position={"x": width * share, "y": 60})
         assert shown() == pytest.approx(1800 * share, abs=10)
@@ -150,6 +162,25 @@ def test_a_recording_that_stops_says_so(visit, report, tmp_path):
 
 def test_a_match_with_no_actions(visit, report):
     expect(visit(report(build(seconds=0))).locator(".length")).to_contain_text("0:00")
+
+
+def test_control_characters_in_a_name_leave_the_svg_valid(tmp_path):
+    (tmp_path / "match").write_bytes(build(seconds=300, names=("A\x01\x1bda<", "B\x0b\uffffo")))
+    command("report", tmp_path / "match", "--out", tmp_path / "curve.svg")
+    notebook = read_match(tmp_path / "match")._repr_svg_()
+    for picture in ((tmp_path / "curve.svg").read_bytes(), notebook):
+        assert "B o favoured" in "".join(ElementTree.fromstring(picture).itertext())
+
+
+@needs_data
+def test_it_has_each_players_lessons_with_the_skills_behind_them(tmp_path):
+    pytest.importorskip("sc2reader")
+    path = DATA / "sc2/ladder/091d1356b7525dd3.SC2Replay"
+    command("report", path, "--out", tmp_path / "page.html")
+    page, match = unescape((tmp_path / "page.html").read_text("utf-8")), read_match(path)
+    lessons = match.lessons(1) + match.lessons(2)
+    assert lessons and all(one.text in page and one.yardstick in page for one in lessons)
+    assert re.search(r"Winners [^<]*\. [^<]*, in the weakest tenth of \w+ players", page)
 
 
 @needs_data

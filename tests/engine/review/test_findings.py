@@ -1,6 +1,7 @@
 """A review finds the patterns that are there, and next to none that are not."""
 
 import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,10 @@ from initiative.engine.players.pregame import known_pregame
 from initiative.engine.review import figures
 from initiative.engine.review.digest import Digest, Play
 from initiative.engine.review.findings import findings
+from initiative.engine.review.game import Game
 from initiative.engine.review.people import Cast
-from initiative.engine.review.season import Game, Season
+from initiative.engine.review.season import Season
+from initiative.models.model import GROUPS
 
 MAPS = ("Lakes", "Hills", "Dunes", "Isles", "Woods")
 
@@ -27,21 +30,26 @@ def game(day, dice, chance=lambda **_: 0.5, rival_rating=lambda **_: 1000, late_
     match = entry(day, "Ada", facts["rival"], 1 - won, (1000, rival_rating(**facts)))
     players = tuple(replace(p, faction=dice.choice("ABCDEFGH")) for p in match.info.players)
     info = replace(match.info, players=players, map=facts["map"], milestones=("Second Age",))
-    edges = np.array(
-        [[dice.gauss(0.004 * (2 * won - 1), 0.01) for _ in range(4)] for _ in range(9)]
-    )
+    edges = np.array([[dice.gauss(0.004 * (2 * won - 1), 0.01) for _ in GROUPS] for _ in range(9)])
     edges[2:4, 1] += drift
-    causes = np.vstack([np.zeros(4), edges.cumsum(0)])
+    causes = np.vstack([np.zeros(len(GROUPS)), edges.cumsum(0)])
     course = np.column_stack([causes.sum(1), causes]).astype(np.float32)
     times = (dice.gauss(600 + late_s - 30 * (won - 0.5), 30), dice.gauss(600, 30))
     plays = {
-        number: Play({"Second Age": time}, dice.choice(["scouts", "archers"]), dice.gauss(60, 20))
+        number: Play(
+            {"Second Age": time},
+            dice.choice(["scouts", "archers"]),
+            dice.gauss(60, 20),
+            [],
+            [],
+            False,
+        )
         for number, time in enumerate(times, 1)
     }
     end_ms = dice.randrange(120_000, 270_000)
     digest = Digest(
-        replace(match, info=info), 1, info.played_at, "header", end_ms, plays, course.tobytes(),
-        (False, False), None,
+        replace(match, info=info), 1, info.played_at, "header", end_ms, [], plays,
+        course.tobytes(), (False, False), None,
     )  # fmt: skip
     return Game(Recording(Path()), digest, players[0], facts["rival"], known_pregame(digest.entry))
 
@@ -98,6 +106,34 @@ def test_a_map_is_no_weakness_when_the_ratings_explain_it():
 
 def test_a_few_games_support_nothing():
     assert findings(season(played(4, 11, late_s=300, drift=-0.1))) == []
+
+
+def test_games_against_the_ai_are_in_no_finding():
+    games = played(0, 300, chance=weak_on_isles)
+    assert [found.family for found in findings(season(games))] == ["map"]
+    for one in games:
+        if one.info.map == "Isles":
+            ada, rival = one.info.players
+            one.info = replace(one.info, players=(ada, replace(rival, human=False)))
+    assert "map" not in [found.family for found in findings(season(games))]
+
+
+def test_no_part_of_a_gain_is_called_larger_than_the_whole(monkeypatch):
+    games = played(0, 300, drift=-0.03)
+    for one in games:  # the army makes up for some of the economy
+        course = one.digest.course
+        course[3:, [0, 3]] += 0.02
+        one.digest.samples = course.astype(np.float32).tobytes()
+    monkeypatch.setattr("initiative.engine.review.findings.SHOWN", 99)
+    (phase,) = (found for found in findings(season(games)) if found.family == "phase")
+    pattern = r"falls by (\S+) .* It falls by (\S+) through economy, .* rises by (\S+)\.$"
+    total, part, rest = map(float, re.search(pattern, phase.detail).groups())
+    assert part - rest == pytest.approx(total) and rest > 1
+
+
+def test_the_surplus_is_wins_less_expected_wins():
+    gap = figures.surplus(np.array([1.0, 1, 1, 0, 1]), np.array([0.5, 0.5, 0.5, 0.5, np.nan]))
+    assert gap.value == 0.25 and gap.low < 0.25 < gap.high
 
 
 @pytest.mark.parametrize(("wins", "games"), [(0, 6), (3, 10), (19, 20), (40, 90)])

@@ -5,6 +5,9 @@ import json
 import os
 import re
 import shutil
+from collections import Counter
+from datetime import date
+from html import unescape
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -20,6 +23,8 @@ from initiative.adapters import games as adapters
 from initiative.engine.cli.app import app
 from initiative.engine.recordings import cache
 from initiative.engine.review import digest
+from initiative.engine.review.practice import Change
+from initiative.engine.review.selection import parse_day
 
 
 @pytest.fixture(autouse=True)
@@ -42,6 +47,10 @@ def invoke(*args):
 
 def review(*args):
     return json.loads(invoke(*args, "--out", "out", "--json").stdout)
+
+
+def page_text():
+    return unescape(re.sub(r"<[^>]+>", "", Path("out/index.html").read_text("utf-8")))
 
 
 def rows(name):
@@ -84,6 +93,123 @@ def test_a_player_is_found_by_any_name_and_followed_by_id(club, name):
 def test_an_unclear_name_lists_the_candidates(club, name, message):
     with pytest.raises(InitiativeError, match=message):
         review(club, "--player", name)
+
+
+def test_a_clan_tag_makes_no_new_player_where_there_are_no_ids(folder):
+    for day in range(6):
+        write(folder / f"{day}.jsonl", day, ("Ada" if day < 2 else "[aM] Ada", ""), f"Rival {day}")
+    assert len(review(folder, "--player", "Ada")["games"]) == 6
+
+
+def test_a_players_own_resignation_in_a_team_game_is_a_loss_unless_the_team_won(folder):
+    names = ("Ada", "Bo", "Cy", "Di")
+    players = [
+        {"number": at + 1, "name": name, "team": at % 2 + 1} for at, name in enumerate(names)
+    ]
+    for day, resigned in enumerate(([1], [1, 2, 4], [3])):
+        path = write(folder / f"{day}.jsonl", day, "Ada", "Bo", None, players=players)
+        events = [{"type": "resign", "game_ms": 600_000, "player": number} for number in resigned]
+        with path.open("a") as file:
+            file.writelines(json.dumps(event) + "\n" for event in events)
+    found = review(folder, "--player", "Ada")
+    assert [game["won"] for game in found["games"]] == [False, True]
+    assert [file["kind"] for file in found["left_out"]] == ["no result"]
+
+
+@pytest.fixture
+def varied(folder):
+    """Ada is Elves on even days. Day 0 is 14 November 2023, and the last file has no date."""
+    for day, name in enumerate(("Lakes", "Lakes", "Great Lakes", "Hills", "Hills", "Hills")):
+        pair = ("Ada", "Bo")[:: 1 - day % 2 * 2]
+        write(folder / f"{day}.jsonl", day if day < 5 else None, *pair, map=name)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("options", "days"),
+    [
+        (("--last", 2), "34"),
+        (("--since", "17 Nov 2023"), "34"),
+        (("--faction", "elves"), "024"),
+        (("--map", "LAKES"), "01"),
+        (("--map", "great", "--map", "hill", "--faction", "Elves", "--last", 9), "24"),
+        (("--faction", "Orcs", "--last", 1), "3"),
+    ],
+)
+def test_games_can_be_chosen(varied, options, days):
+    found = review(varied, "--player", "Ada", *options)
+    assert "".join(Path(game["file"]).stem for game in found["games"]) == days
+    assert [file["kind"] for file in found["left_out"]] == ["not chosen"] * (6 - len(days))
+
+
+def test_a_choice_of_no_game_says_why(varied):
+    with pytest.raises(InitiativeError, match="no game has the map 'Moon'; the games have Great"):
+        review(varied, "--player", "Ada", "--map", "Moon")
+    with pytest.raises(InitiativeError, match="no game since 2024-01-01; 1 of their recordings"):
+        review(varied, "--player", "Ada", "--since", "2024")
+
+
+def test_the_latest_games_replace_their_own_page_and_no_other(varied, tmp_path):
+    for day in (10, 11):
+        write(varied / f"{day}.jsonl", day, "Ada", "Bo")
+        invoke(varied, "--player", "Ada")
+        assert (
+            f"2023-11-{14 + day} (last 1)" in invoke(varied, "--player", "Ada", "--last", 1).stdout
+        )
+    assert {path.name for path in tmp_path.glob("review-*")} == {"review-Ada", "review-Ada-last-1"}
+
+
+@pytest.mark.parametrize(
+    ("day", "spellings"),
+    [
+        ("2026-03-04", "2026-03-04|2026/3/4|2026.03.04|20260304|4.3.2026|04.03.26|4. 3. 2026|4.3."),
+        ("2026-03-04", " 4 March 2026|March 4th, 2026|4 mar|4-Mar-2026|2026-03-04T10:00:00Z"),
+        ("2026-03-25", "25/03/2026|3/25/26|25-03-2026|Mar. 25|25. March 2026"),
+        ("2026-03-01", "2026-03|March 2026|march"),
+        ("2025-12-01", "December|2025-12"),
+        ("2026-01-01", "2026"),
+        ("2026-06-09", "Yesterday|1 day ago|1d"),
+        ("2026-06-03", "last week|7 days|a week ago|1w|last 7 days"),
+        ("2026-03-10", "3 months"),
+    ],
+)
+def test_a_day_can_be_typed_in_many_ways(day, spellings):
+    read = {text: str(parse_day(text, date(2026, 6, 10))) for text in spellings.split("|")}
+    assert read == dict.fromkeys(read, day)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "7", "monday", "soon", "2026-02-30", "9999 years", "3/4/2026"]
+)
+def test_an_unclear_day_is_refused(text):
+    reason = "could be 4 March 2026 or 3 April 2026" if "/" in text else "is not a date"
+    with pytest.raises(InitiativeError, match=reason):
+        parse_day(text, date(2026, 6, 10))
+
+
+def test_a_few_games_get_counts_and_no_verdict(folder):
+    write(folder / "1.jsonl", 1, "Ada", "Bo", 1, (2000, 1000))
+    review(folder, "--player", "Ada")
+    text = page_text()
+    assert "too few games to judge by" in text and "As favourite10 of 1" in text
+    assert "clearly" not in text and " to 79)" not in text and "By map" not in text
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "trend"), [(9, 2, "better"), (1, 8, "worse"), (6, 4, "unclear")]
+)
+def test_a_trend_needs_more_than_luck(earlier, later, trend):
+    assert Change(10, earlier, later).trend == trend
+
+
+@needs_data
+def test_one_game_is_enough_for_lessons():
+    path = DATA / "aoe2/duels/0553260f05dc1584.zip"
+    lines = invoke(path, "--player", "8312190", "--no-scout", "--out", "out").stdout.splitlines()
+    assert lines[1].startswith("1. Unspent resources: In 1 of 1 game") and "4,037" in lines[3]
+    (report,) = Path("out/games").iterdir()
+    assert "4,037 at the end" in report.read_text("utf-8")
+    assert page_text().index("What to practise") < page_text().index("Openings:")
 
 
 def test_several_accounts_can_be_joined(club):
@@ -141,7 +267,7 @@ def test_what_is_left_out_and_why(folder):
 
 
 @pytest.mark.parametrize(
-    ("name", "date", "source"),
+    ("name", "when", "source"),
     [
         ("MP Replay v101.101.34793.0 @2020.01.20 211023 (1)", "2020-01-20T21:10:23Z", "name"),
         ("rec.20170102-030405", "2017-01-02T03:04:05Z", "name"),
@@ -150,10 +276,11 @@ def test_what_is_left_out_and_why(folder):
         ("2021-02-31", "2023-11-14T22:13:20Z", "file"),
     ],
 )
-def test_an_undated_game_is_dated_by_its_name_or_file(folder, name, date, source):
+def test_an_undated_game_is_dated_by_its_name_or_file(folder, name, when, source):
     os.utime(write(folder / f"{name}.jsonl", None, "Ada", "Bo"), (START, START))
     (game,) = review(folder, "--player", "Ada")["games"]
-    assert (game["date"], game["dated_by"]) == (date, source)
+    assert (game["date"], game["dated_by"]) == (when, source)
+    assert (when[:10] in page_text()) == (source == "name")  # a file's date is no day of play
 
 
 def test_a_second_review_reads_only_what_changed_and_a_bad_cache_costs_only_time(
@@ -214,8 +341,20 @@ def test_real_duels(real, tmp_path):
             assert game["turn"] == ("comeback" if game["won"] else "thrown")
             assert (tmp_path / game["report"]).exists()
     assert any(game["turn"] for game in found["games"])
+    costs = Counter()
+    for game in found["games"]:
+        costs.update({lesson["kind"]: lesson["cost"] for lesson in game["lessons"]})
+    assert [(theme["kind"], theme["cost"]) for theme in found["lessons"]] == costs.most_common(3)
+    assert any("in these games" in row["yardstick"] for row in rows("lessons"))
+    everything, *groups = found["tendencies"]
+    openings = Counter(filter(None, (game["opening"] for game in found["games"])))
+    assert everything["openings"] == dict(openings.most_common(3))
+    assert sum(one["games"] for one in groups if one["by"] == "map") == len(found["games"])
+    assert page_text().index("What to expect") < page_text().index("Costliest mistakes")
     first = rows("phases")[0]
-    causes = sum(float(first[cause]) for cause in ("Map control", "Economy", "Army", "Technology"))
+    causes = sum(
+        float(first[cause]) for cause in ("Map control", "Economy", "Army", "Technology", "Fights")
+    )
     assert causes == pytest.approx(np.mean(gains, axis=0)[0], abs=0.001)
     links = re.findall(r'href="([^"]+)"', page.read_text("utf-8"))
     assert len(links) > 10 and all((page.parent / unquote(link)).exists() for link in links)
@@ -244,6 +383,8 @@ def test_the_page_fits_a_phone_and_paper_and_names_stay_text(folder, tmp_path, v
     assert page.locator("img, script").count() == 0 and page.locator("polyline").count() == 3
     page = visit(address, 390, 800, color_scheme="dark")
     assert not spills(page, "main")
+    scrolling = "(all) => all.filter((box) => box.scrollWidth > box.clientWidth).length"
+    assert page.locator(".scrolls").evaluate_all(scrolling) == 0
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 720, "height": 1000})
     assert page.evaluate("document.documentElement.scrollWidth") <= 720

@@ -1,0 +1,63 @@
+"""What a game must tell for its players to get lessons. Nothing on the live path imports this."""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Literal, NamedTuple
+
+import msgspec
+
+LessonKind = Literal[
+    "idle", "housed", "worker_gap", "supply_block", "unspent", "late_age", "late_base",
+    "late_economy_upgrade", "late_army_upgrade", "raid", "outmatched", "bad_trade",
+]  # fmt: skip
+COACHED = ("aoe2", "sc2")
+
+
+class Wording(NamedTuple):
+    title: str  # as the game's players call the mistake
+    advice: str
+
+
+class Upgrade(NamedTuple):
+    """One that nearly every player wants, once there is enough for it to improve."""
+
+    name: str
+    gain: float  # roughly what it adds, as a share of the income or of those units' worth
+    after: str = ""  # the milestone that it needs
+    units: tuple[str, ...] = ()  # the soldiers that it improves; none for an economy upgrade
+    noun: str = ""  # for those
+    count: int = 0  # from how many of them, or of workers, it is due
+    spared: tuple[str, ...] = ()  # the factions that get it free, or cannot get it
+
+
+class Saving(NamedTuple):
+    """Resources that are kept back on purpose, around a line of the build order."""
+
+    amount: int
+    before_ms: int
+    after_ms: int = 0
+
+
+class Coaching(msgspec.Struct, frozen=True, kw_only=True):
+    kinds: Mapping[LessonKind, Wording]  # of lesson that the game has
+    first_workers: range  # with any other start, timings cannot be compared
+    worker_ms: int  # to make one
+    worker_cost: int
+    soldier_cost: int  # of a usual one
+    gathering: float  # what a worker brings in a game second
+    growth_ms: int  # until then, a player should be making workers without a break
+    enough_workers: int  # or until there are so many
+    grown_at: str = ""  # or until this milestone
+    slow_starters: tuple[str, ...] = ()  # factions that cannot make a worker at once
+    full_supply: int  # from here on, resources pile up because there is nothing to buy
+    spell_ms: int  # for how long resources must lie before they count as unspent
+    savings: Mapping[str, Saving]
+    milestone_gain: float  # roughly what the next milestone adds, as a share of the income
+    upgrades: tuple[Upgrade, ...]
+    # The group of players, such as "as Zerg", with whom one of this faction and opening is
+    # compared on a subject: a milestone or "workers". None if the plan is to be behind in it.
+    peers: Callable[[str, str, str | None], str | None]
+
+
+def coaching_of(game: str) -> Coaching | None:
+    return import_module(f".{game}.coaching", __package__).COACHING if game in COACHED else None

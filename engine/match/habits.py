@@ -1,0 +1,393 @@
+"""Measures what a player could have done better: idle time, unspent resources, delays and losses.
+
+A habit is only a figure, in which more is worse. Whether it is bad enough to be a lesson depends on
+what winners do, and lessons.py decides that. All of it is read from the story after the event.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+from math import inf
+from statistics import median_low
+from typing import Literal
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from ...adapters.coaching import Coaching, LessonKind, Upgrade
+from ...adapters.events import Category, Kind, Player
+from .performance import GIVING_UP_MS, Performance
+from .standing import totals_at
+from .timeline import Timeline
+
+_LONGEST_WAIT_S = 600  # for an upgrade; a longer wait counts as this
+_FEWEST_WORKERS = 20  # this steadies the resources per worker of the first minutes
+_USUAL_BANK = 15  # for each worker, in any well-run economy
+_FEW_LOSSES = 2
+_BLOCKS_MS = 1_008_000  # until when supply blocks count
+_SPENDABLE = 400  # with less in the bank, a block holds little up
+_WON = 0.9  # a chance above which hoarding costs nothing
+_LONGEST_FIGHT_MS = 240_000  # of a longer one, the armies at its start say little
+
+
+class Habit(msgspec.Struct, frozen=True, kw_only=True, array_like=True):
+    """``value`` is what is compared with winners. Times ``scale``, it is the figure in ``unit``."""
+
+    kind: LessonKind
+    subject: str = ""  # such as the age or the upgrade
+    peers: str = ""  # the winners that it is compared with, such as "as Zerg"
+    value: float
+    scale: float = 1.0
+    unit: Literal["seconds", "resources", "workers", "units"] = "seconds"  # of game time
+    whole: bool = True  # False if the match ended first, so that the figure is only a floor
+    since_ms: int = 0
+    until_ms: int = 0
+    margin: float = inf  # by how much the figure must exceed the winners' to be clear
+    price: float = 0.0  # in resources, of each unit of that excess
+    text: str = ""
+
+
+def habits_of(timeline: Timeline, coaching: Coaching, player: Player, end_ms: int) -> list[Habit]:
+    play = Performance(timeline, coaching, player, end_ms)
+    return [habit for kind in coaching.kinds for habit in _MEASURES[kind](play, kind)]
+
+
+def _idle(play: Performance, kind: LessonKind) -> Iterator[Habit]:
+    """Time for which the first base made nothing, less that for which it had no housing."""
+    idle = play.figure("idle_seconds") - np.nan_to_num(play.figure("housed_seconds"))
+    if not np.isfinite(idle := idle[play.growth]).any():
+        return
+    since_ms, until_ms = play.times[play.growth][[0, -1]].tolist()
+    grown_ms, grown = play.reached(play.coaching.grown_at), play.coaching.grown_at
+    when = f"before {grown}" if grown_ms - until_ms < 30_000 else f"by {play.clock(until_ms)}"
+    seconds = idle[-1] - idle[0]
+    text = f"The town centre stood idle for about {play.clock(1000 * seconds)} {when}"
+    yield _lost_time(play, kind, seconds, since_ms, until_ms, text)
+
+
+def _housed(play: Performance, kind: LessonKind) -> Iterator[Habit]:
+    """Only until the first few losses, after which the number of units is too unsure for this."""
+    sure = play.figure("losses")[play.growth] <= _FEW_LOSSES
+    if not np.isfinite(housed := play.figure("housed_seconds")[play.growth][sure]).any():
+        return
+    times, seconds = play.times[play.growth][sure], housed[-1] - housed[0]
+    rises = np.flatnonzero(np.diff(housed) > 0)
+    since_ms, until_ms = times[[rises[0], rises[-1] + 1] if len(rises) else [0, -1]].tolist()
+    yield Habit(
+        kind=kind,
+        value=float(seconds),
+        since_ms=since_ms,
+        until_ms=until_ms,
+        margin=15,  # the figure is a floor
+        price=play.missing_worker(until_ms) * 1000 / play.coaching.worker_ms,
+        text=f"The town centre waited for a house for at least {play.clock(1000 * seconds)}, which "
+        f"is about {play.in_workers(seconds)}",
+    )
+
+
+def _worker_gap(play: Performance, kind: LessonKind) -> Iterator[Habit]:
+    """Time in which no worker was on its way, told from the workers that came out."""
+    if (peers := play.peers("workers")) is None or not len(times := play.times[play.growth]):
+        return
+    entries, since_ms, until_ms = play.entries, 0, int(times[-1])
+    born = entries[(entries["kind"] == Kind.TRAINED) & (entries["category"] == Category.WORKER)]
+    free_ms = np.append(since_ms, born["game_ms"]).clip(max=until_ms)
+    busy_ms = np.append(born["game_ms"] - play.coaching.worker_ms, until_ms).clip(max=until_ms)
+    seconds = float((busy_ms - free_ms).clip(0).sum()) / 1000
+    text = (
+        f"No worker was in production for {play.clock(1000 * seconds)} of the first "
+        f"{play.clock(until_ms)}"
+    )
+    habit = _lost_time(play, kind, seconds, since_ms, until_ms, text)
+    yield replace(habit, peers=peers)
+
+
+def _lost_time(
+    play: Performance, kind: LessonKind, seconds: float, since_ms: int, until_ms: int, text: str
+) -> Habit:
+    """Time in which workers could have been made, as a share of the span."""
+    span_s, worker_s = max(until_ms - since_ms, 1) / 1000, play.coaching.worker_ms / 1000
+    return Habit(
+        kind=kind,
+        value=float(seconds) / span_s,
+        scale=span_s,
+        since_ms=since_ms,
+        until_ms=until_ms,
+        margin=2 * worker_s,
+        price=play.missing_worker((since_ms + until_ms) / 2) / worker_s,
+        text=f"{text}, which is {play.in_workers(seconds)}",
+    )
+
+
+def _supply_block(play: Performance, kind: LessonKind) -> Iterator[Habit]:
+    """The time between readings that show no free supply, while there was money to spend."""
+    early = play.times <= min(_BLOCKS_MS, play.end_ms - GIVING_UP_MS)
+    times, cap = play.times[early], play.figure("supply_cap")[early]
+    if not play.is_usual or np.isfinite(cap).sum() < 2:
+        return
+    full = (cap - play.figure("supply")[early] < 1) & (cap < play.coaching.full_supply)
+    rich = play.figure("bank")[early] >= _SPENDABLE
+    blocked = np.flatnonzero(full[:-1] & full[1:] & (cap[:-1] == cap[1:]) & rich[1:])
+    if not len(blocked):
+        yield Habit(kind=kind, value=0)
+        return
+    lengths = np.diff(times)[blocked] / 1000
+    seconds, income = float(lengths.sum()), play.income(float(times[blocked].mean()))
+    worst = max(np.unique(cap[blocked]), key=lambda at: lengths[cap[blocked] == at].sum())
+    yield Habit(
+        kind=kind,
+        value=seconds,
+        since_ms=int(times[blocked[0]]),
+        until_ms=int(times[blocked[-1] + 1]),
+        margin=45,
+        price=income / 2,
+        text=f"Supply was blocked for about {play.clock(1000 * seconds)} with {_SPENDABLE} or more "
+        f"in the bank, the longest at {worst:.0f}, which held up roughly "
+        f"{_round(income * seconds)} resources",
+    )
+
+
+def _unspent(play: Performance, kind: LessonKind) -> Iterator[Habit]:
+    """The most that lay in the bank for a whole spell, for each worker, less what was saved up."""
+    coaching, times, bank = play.coaching, play.times, play.figure("bank")
+    if not (play.is_usual and np.isfinite(bank).any()):
+        return
+    saved = np.zeros(len(times))
+    for step in play.steps:
+        if step.kind != "milestone" and (saving := coaching.savings.get(step.name)):
+            span = (step.game_ms - saving.before_ms, step.game_ms + saving.after_ms)
+            first, last = np.searchsorted(times, span, "right")
+            saved[first:last] = saved[first:last].clip(saving.amount)
+    free = np.nan_to_num(bank) - saved
+    free[np.maximum.accumulate(play.figure("supply") >= coaching.full_supply)] = 0
+    free[play.chances > _WON] = 0
+    workers = np.fmax.accumulate(np.fmax(play.workers, _FEWEST_WORKERS))
+    # The spell that begins at each reading, and the least that was free in it.
+    lasts = np.searchsorted(times, times + coaching.spell_ms)
+    if not (count := np.count_nonzero(lasts < len(times))):
+        return
+    edges = np.column_stack([np.arange(count), lasts[:count] + 1]).ravel()
+    held = np.minimum.reduceat(np.append(free, 0), edges)[::2]
+    first = int((held - _USUAL_BANK * workers[lasts[:count]]).argmax())
+    last, scale, amount = int(lasts[first]), float(workers[lasts[first]]), float(held[first])
+    while last + 1 < len(times) and free[last + 1] >= amount:
+        last += 1
+    spell = bank[first : last + 1]
+    text = (
+        f"At least {spell.min():,.0f} resources lay unspent for "
+        f"{play.clock(times[last] - times[first])}, and {spell.max():,.0f} at the most. That "
+        f"would have bought about {round(amount / coaching.soldier_cost)} soldiers"
+    )
+    if free[-1] >= amount and play.end_ms - times[-1] < GIVING_UP_MS:
+        text += f", and there were {bank[-1]:,.0f} at the end"
+    yield Habit(
+        kind=kind,
+        value=amount / scale,
+        scale=scale,
+        unit="resources",
+        since_ms=int(times[first]),
+        until_ms=int(times[last]),
+        margin=max(600, _USUAL_BANK * scale),
+        price=1,
+        text=text,
+    )
+
+
+def _late_milestone(play: Performance, kind: LessonKind) -> Iterator[Habit]:
+    """It is clear only if the opponents were well ahead, since a long war delays both sides."""
+    if not play.is_usual:
+        return
+    words, margin_s = play.story.words, 60
+    for name in play.story.info.milestones:
+        if (peers := play.peers(name)) is None:
+            continue
+        reached_ms = play.reached(name)
+        whole, until_ms = reached_ms <= play.end_ms, int(min(reached_ms, play.end_ms))
+        rival_ms = median_low(play.reached(name, number) for number in play.opponents)
+        habit = Habit(kind=kind, subject=name, peers=peers, value=until_ms / 1000, whole=whole)
+        if until_ms - rival_ms >= 1000 * margin_s:
+            title, behind = (
+                name if words.ages else f"The {name.lower()}",
+                play.clock(until_ms - rival_ms),
+            )
+            came = "came" if words.ages else "was finished"
+            late = (
+                f"{came} at" if whole else f"had not {'come' if words.ages else 'been finished'} by"
+            )
+            whose = "the opponent's" if len(play.opponents) == 1 else "half of the opponents'"
+            habit = replace(
+                habit,
+                since_ms=int(rival_ms),
+                until_ms=until_ms,
+                margin=max(margin_s, 0.08 * habit.value),
+                price=play.coaching.milestone_gain * play.income(rival_ms),
+                text=f"{title} {late} {play.clock(until_ms)}, {behind} after {whose}",
+            )
+        yield habit
+        if not whole:
+            return
+
+
+def _late_economy_upgrade(play: Performance, kind: LessonKind) -> Iterator[Habit]:
+    """It is clear only if an opponent was well ahead with it, since some maps call for others."""
+    for upgrade in play.upgrades(army=False):
+        enough = play.times[play.workers >= upgrade.count] if upgrade.count else [0]
+        enough_text = f"there were about {upgrade.count} {play.story.words.workers}"
+        if not (habit := _wait_for(play, kind, upgrade, min(enough, default=inf), enough_text)):
+            continue
+        since_ms, until_ms = habit.since_ms, habit.until_ms
+        rival_ms = min(play.researched(upgrade.name, number) for number in play.opponents)
+        price = upgrade.gain * play.income((since_ms + until_ms) / 2)
+        cost = _round(price * (until_ms - since_ms) / 1000)
+        text = f"{habit.text}, which cost roughly {cost} resources"
+        clear = until_ms - rival_ms >= 1000 * habit.margin
+        yield replace(habit, price=price, text=text if clear else "")
+
+
+def _late_army_upgrade(play: Performance, kind: LessonKind) -> Iterator[Habit]:
+    """It is clear only if the player's side lost more than the other in the meantime."""
+    story, side = play.story, play.player.side or 0
+    for upgrade in play.upgrades(army=True):
+        made = [step for step in play.steps if step.kind == "unit" and step.name in upgrade.units]
+        totals = zip(made, accumulate(step.amount for step in made), strict=True)
+        enough_ms = next((step.game_ms for step, total in totals if total >= upgrade.count), inf)
+        verb = "made" if story.outcomes else "queued"
+        enough_text = f"{upgrade.count} {upgrade.noun} had been {verb}"
+        if not (habit := _wait_for(play, kind, upgrade, enough_ms, enough_text)):
+            continue
+        losses = story.measures.losses
+        before, after = (totals_at(story.log, ms, side) for ms in (habit.since_ms, habit.until_ms))
+        lost, paid = np.subtract(after.of(losses), before.of(losses))
+        count = sum(step.amount for step in made if step.game_ms <= habit.until_ms)
+        weaker = f"{count} {'of them' if habit.since_ms == enough_ms else upgrade.noun} weaker"
+        text = f"{habit.text}, which left {weaker} while the opponent won the trades"
+        price = upgrade.gain * count * play.coaching.soldier_cost / habit.margin / 2
+        yield replace(habit, price=price, text=text if lost - paid >= 2 * losses.floor else "")
+
+
+def _wait_for(
+    play: Performance, kind: LessonKind, upgrade: Upgrade, enough_ms: float, enough_text: str
+) -> Habit | None:
+    """The wait from when an upgrade was due: once it was open, and there was enough to improve."""
+    open_ms = play.reached(upgrade.after) if upgrade.after else 0
+    if (due_ms := max(enough_ms, open_ms)) >= play.end_ms:
+        return None
+    got_ms, ordered = play.researched(upgrade.name), play.story.ordered
+    until_ms = int(min(got_ms, play.end_ms))
+    seconds = max(until_ms - int(due_ms), 0) / 1000
+    late = f"was {ordered} at" if got_ms <= play.end_ms else f"had not been {ordered} by"
+    return Habit(
+        kind=kind,
+        subject=upgrade.name,
+        value=min(seconds, _LONGEST_WAIT_S),
+        whole=got_ms <= play.end_ms or seconds >= _LONGEST_WAIT_S,
+        since_ms=int(due_ms),
+        until_ms=until_ms,
+        margin=180,
+        text=f"{upgrade.name} {late} {play.clock(until_ms)}, {play.clock(1000 * seconds)} after "
+        f"{upgrade.after if open_ms >= enough_ms else enough_text}",
+    )
+
+
+def _raid(play: Performance, kind: LessonKind) -> Iterator[Habit]:
+    """The most workers lost in one raid, of those in which the opponents lost far fewer."""
+    if not np.isfinite(play.figure("workers_lost")).any():
+        return
+    measure, worst = play.story.measures.workers_lost, Habit(kind=kind, value=0, unit="workers")
+    for bout in play.bouts("raid"):
+        lost = play.lost("workers_lost", bout)
+        paid = max(play.lost("workers_lost", bout, number) for number in play.opponents)
+        if lost > max(worst.value, 2 * paid):
+            had = play.workers[bout.first]
+            worst = Habit(
+                kind=kind,
+                value=lost,
+                unit="workers",
+                since_ms=bout.moment.since_ms,
+                until_ms=bout.moment.until_ms,
+                margin=5 if measure.hedge else 4,
+                price=play.coaching.worker_cost + play.missing_worker(bout.moment.until_ms),
+                text=f"A raid killed {measure.amount(lost)}, of {measure.number(had)} at its start",
+            )
+    yield worst
+
+
+def _outmatched(play: Performance, kind: LessonKind) -> Iterator[Habit]:
+    """The worst fight of a duel that began an age or many soldiers behind."""
+    if len(play.story.info.players) != 2 or not np.isfinite(play.figure("army")).any():
+        return
+    (rival,), measure = play.opponents, play.story.measures.losses
+    worst = Habit(kind=kind, value=0, unit="units")
+    for bout in play.bouts("fight"):
+        since_ms, until_ms = bout.moment.since_ms, bout.moment.until_ms
+        lost, paid = play.lost("losses", bout), play.lost("losses", bout, rival)
+        if (
+            lost - paid <= worst.value
+            or lost < 1.5 * paid
+            or until_ms - since_ms > _LONGEST_FIGHT_MS
+        ):
+            continue
+        ours, theirs = (round(play.figure("army", n)[bout.first]) for n in (None, rival))
+        behind = [
+            f"before {age}, which the opponent had"
+            for age in play.story.info.milestones
+            if play.reached(age, rival) <= since_ms < play.reached(age) - GIVING_UP_MS
+        ][:1]
+        if theirs >= max(1.5 * ours, ours + 5):
+            behind.insert(0, f"with {measure.number(ours)} soldiers against {theirs}")
+        if behind:
+            worst = Habit(
+                kind=kind,
+                value=lost - paid,
+                unit="units",
+                since_ms=since_ms,
+                until_ms=until_ms,
+                margin=4,
+                price=play.coaching.soldier_cost,
+                text=f"A fight began {' and '.join(behind)}, and cost {measure.amount(lost)} for "
+                f"{paid} of theirs",
+            )
+    yield worst
+
+
+def _bad_trade(play: Performance, kind: LessonKind) -> Iterator[Habit]:
+    """The fight of a duel in which the player lost most beyond what the opponent did."""
+    if len(play.story.info.players) != 2 or not np.isfinite(play.figure("lost_value")).any():
+        return
+    (rival,), worst = play.opponents, Habit(kind=kind, value=0, unit="resources")
+    for bout in play.bouts("fight"):
+        lost, paid = play.lost("lost_value", bout), play.lost("lost_value", bout, rival)
+        if lost - paid > worst.value and lost >= 1.5 * paid:
+            ours, theirs = (play.figure("army_supply", n)[bout.first] for n in (None, rival))
+            worst = Habit(
+                kind=kind,
+                value=lost - paid,
+                unit="resources",
+                since_ms=bout.moment.since_ms,
+                until_ms=bout.moment.until_ms,
+                margin=600,
+                price=1,
+                text=f"A fight that began with {ours:.0f} army supply against {theirs:.0f} cost "
+                f"units worth {lost:,} resources, and killed {paid:,}",
+            )
+    yield worst
+
+
+def _round(resources: float) -> str:
+    return f"{round(resources, -2 if resources >= 500 else -1):,.0f}"
+
+
+_MEASURES: dict[LessonKind, Callable[[Performance, LessonKind], Iterator[Habit]]] = {
+    "idle": _idle,
+    "housed": _housed,
+    "worker_gap": _worker_gap,
+    "supply_block": _supply_block,
+    "unspent": _unspent,
+    "late_age": _late_milestone,
+    "late_base": _late_milestone,
+    "late_economy_upgrade": _late_economy_upgrade,
+    "late_army_upgrade": _late_army_upgrade,
+    "raid": _raid,
+    "outmatched": _outmatched,
+    "bad_trade": _bad_trade,
+}

@@ -1,0 +1,142 @@
+"""One player's match as the story has logged it, in the terms that habits are measured in."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from ...adapters.coaching import Coaching, Upgrade
+from ...adapters.events import Figure, Kind, Player, Step
+from ...models.model import Floats
+from ..features.log import FIGURES
+from ..messages import Moment
+from ..text import clock
+from .timeline import Timeline
+
+GIVING_UP_MS = 60_000  # before the end, when a beaten player no longer keeps house
+_SLOW_START_MS = 120_000
+_PAYBACK_S = 600  # for how long a missing worker's gathering counts toward a cost
+_USUAL_WORKERS = 30  # for a cost, where the recording does not tell
+_HOPELESS = 0.1  # a chance below which losses are the result, and no longer its cause
+
+
+class Bout(NamedTuple):
+    moment: Moment
+    first: int  # the readings before and after it
+    last: int
+
+
+class Performance:
+    """It ends when the player resigns. What never happens has the time ``inf``."""
+
+    def __init__(self, timeline: Timeline, coaching: Coaching, player: Player, end_ms: int) -> None:
+        story = timeline.story
+        assert story
+        self.story, self.coaching, self.player, self._timeline = story, coaching, player, timeline
+        self.opponents = [p.number for p in story.info.players if p.side == 1 - (player.side or 0)]
+        entries = story.log.entries
+        self.entries = entries[entries["player"] == player.number]
+        self.end_ms = int(
+            self.entries["game_ms"][self.entries["kind"] == Kind.RESIGN].min(initial=end_ms)
+        )
+        readings = story.log.readings
+        self._readings = readings[: np.searchsorted(readings["game_ms"], self.end_ms, "right")]
+        self.times = self._readings["game_ms"]
+        self.workers = self.figure("workers")
+
+    def figure(self, name: Figure, number: int | None = None) -> Floats:
+        """At each reading. It is NaN where the recording does not tell."""
+        figures = self._readings["figures"]
+        return figures[:, number or self.player.number, FIGURES.index(name)].astype(float)
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return self.story.build_order(self.player.number, self.end_ms)
+
+    @cached_property
+    def chances(self) -> Floats:
+        """The player's at each reading, from the match alone."""
+        timeline = self._timeline
+        seqs = np.searchsorted(timeline.records["game_ms"], self.times, "right") - 1
+        return abs((self.player.side or 0) - timeline.position[seqs])
+
+    @cached_property
+    def is_usual(self) -> bool:
+        """Whether the match began as most do, so that its times can be compared with theirs."""
+        info = self.story.info
+        if not self.story.whole or info.mode or info.start_age in info.milestones:
+            return False
+        first = self.workers[:1][np.isfinite(self.workers[:1])]
+        return all(round(count) in self.coaching.first_workers for count in first)
+
+    @cached_property
+    def growth(self) -> slice:
+        """The readings of the time in which workers should come without a break."""
+        coaching = self.coaching
+        since_ms = _SLOW_START_MS * (self.player.faction in coaching.slow_starters)
+        grown_ms = self.reached(coaching.grown_at)
+        until_ms = min(coaching.growth_ms, grown_ms, self.end_ms - GIVING_UP_MS)
+        first, last = np.searchsorted(self.times, (since_ms, until_ms), "right").tolist()
+        enough = np.flatnonzero(~(self.workers < coaching.enough_workers))
+        last = min(last, enough.min(initial=last))
+        return slice(first, last) if self.is_usual and last > first + 1 else slice(0)
+
+    def reached(self, milestone: str, number: int | None = None) -> float:
+        wanted = (number or self.player.number, milestone)
+        return next((ms for ms, *arrival in self.story.reached if tuple(arrival) == wanted), inf)
+
+    def researched(self, name: str, number: int | None = None) -> float:
+        """When a player first ordered an upgrade or, where the game records that, got it."""
+        return self._researched.get((number or self.player.number, name), inf)
+
+    @cached_property
+    def _researched(self) -> dict[tuple[int, str | None], int]:
+        entries, times = self.story.log.entries, {}
+        upgrades = entries[np.isin(entries["kind"], (Kind.RESEARCH, Kind.RESEARCHED))]
+        for game_ms, kind, number, item in upgrades[["game_ms", "kind", "player", "item"]].tolist():
+            times.setdefault((number, self.story.name_of(kind, item)), game_ms)
+        return times
+
+    def upgrades(self, *, army: bool) -> list[Upgrade]:
+        """Those that are expected of the player, for the army or for the economy."""
+        expected = self.coaching.upgrades if self.is_usual and self.story.all_units else ()
+        return [
+            u for u in expected if bool(u.units) == army and self.player.faction not in u.spared
+        ]
+
+    def peers(self, subject: str) -> str | None:
+        opening = self.story.opening(self.player.number, self.end_ms)
+        return self.coaching.peers(subject, self.player.faction, opening)
+
+    def clock(self, game_ms: float) -> str:
+        return clock(round(game_ms), self.story.info.clock_scale)
+
+    def income(self, game_ms: float) -> float:
+        """Roughly, in a game second."""
+        workers = np.interp(game_ms, self.times, self.workers) if len(self.times) else np.nan
+        return self.coaching.gathering * float(workers if workers >= 0 else _USUAL_WORKERS)
+
+    def missing_worker(self, game_ms: float) -> float:
+        """What a worker would have gathered after that time."""
+        return self.coaching.gathering * min((self.end_ms - game_ms) / 1000, _PAYBACK_S)
+
+    def in_workers(self, seconds: float) -> str:
+        count = max(round(1000 * seconds / self.coaching.worker_ms), 1)
+        noun = self.story.words.workers
+        return f"{count} {noun if count > 1 else noun.removesuffix('s')}"
+
+    def bouts(self, kind: str) -> Iterator[Bout]:
+        """The fights or raids that began while the match was open, and whose figures are sure."""
+        rough_from = self.story.measures.workers_lost.rough_from
+        for moment in self.story.moments:
+            if moment.kind != kind or not 0 < moment.until_ms <= self.end_ms:
+                continue
+            first, last = np.searchsorted(self.times, (moment.since_ms, moment.until_ms)).tolist()
+            if self.chances[first] >= _HOPELESS and self._readings["most_lost"][last] < rough_from:
+                yield Bout(moment, first, last)
+
+    def lost(self, name: Figure, bout: Bout, number: int | None = None) -> int:
+        before, after = np.nan_to_num(self.figure(name, number)[[bout.first, bout.last]]).round()
+        return int(after - before)
