@@ -1,8 +1,8 @@
 """What the story needs of a match's events. No model reads it.
 
-While the fold runs, it copies the few events that can matter to the story, and each snapshot's
-standing, into two short buffers in its own state. That costs an action a comparison or two. ``Log``
-collects from the buffers when one is full or when somebody asks for the story.
+While the fold runs, it copies the few events that can matter to the story, each snapshot's standing
+and each span of losses into two short buffers in its own state. That costs an action a comparison
+or two. ``Log`` collects from the buffers when one is full or when somebody asks for the story.
 """
 
 import math
@@ -22,17 +22,20 @@ from ...adapters.events import (
     Records,
 )
 from ...kernel import inner, wide
-from . import sides
+from . import clashes, sides
 
 FIGURES: tuple[Figure, ...] = get_args(Figure)
 WORKERS, ARMY, LOSSES, BANK, WORKERS_LOST, IDLE_SECONDS = range(6)
-_UNSHOWN = len(FIGURES)
+LOST_VALUE, _UNSHOWN = FIGURES.index("lost_value"), len(FIGURES)
+# The kind of an entry for a span of losses that is over. ``item`` and ``amount`` are its first and
+# last reading, ``value`` is what was lost, and ``category`` is its place among the spans.
+CLASH = 255
+_FEWEST_LOST = 3
 
 ENTRY = np.dtype(
     [
         ("topic", "i8"),  # the same for all entries of one player, kind and item
         ("game_ms", "i4"),
-        ("readings", "i4"),  # how many came before it
         ("kind", "u1"),
         ("category", "u1"),
         ("player", "i1"),
@@ -64,6 +67,8 @@ STATE = np.dtype(
         ("news", "i8", (1,)),  # how many readings, and entries of open topics, there have been
         ("closed", "i8", (_CLOSED_SLOTS,)),  # some of the topics that the story is done with
         ("all_readings", "i8"),
+        ("loss_figure", "i8"),  # what clashes go by
+        ("clashes", clashes.STATE),
         ("entry_count", "i8"),  # in the buffers
         ("reading_count", "i8"),
         ("entries", ENTRY, (_MOST_ENTRIES,)),
@@ -82,6 +87,7 @@ def start(own: Record, info: MatchInfo) -> None:
     deeds = _OUTCOMES if Capability.OUTCOMES in info.capabilities else _ORDERS
     own["wanted"][_FIGURES + _NEWS + deeds] = 1
     own["figures"] = np.nan
+    own["loss_figure"] = LOST_VALUE if any(g.shows == "lost_value" for g in info.gauges) else LOSSES
     own["shows"][: len(info.gauges)] = [
         FIGURES.index(gauge.shows) if gauge.shows else _UNSHOWN for gauge in info.gauges
     ]
@@ -107,7 +113,8 @@ def update(state: Record, event: Record) -> bool:
 
 @inner
 def _is_full(own: Record) -> bool:
-    return own["entry_count"] == _MOST_ENTRIES or own["reading_count"] == _MOST_READINGS
+    """A reading may add two entries."""
+    return own["entry_count"] >= _MOST_ENTRIES - 1 or own["reading_count"] == _MOST_READINGS
 
 
 @inner
@@ -125,20 +132,39 @@ def _add_reading(own: Record, both: Record, event: Record) -> None:
                 reading["sides"][side, figure] += 0 if known < 0 else np.rint(known)
         if reading["figures"][player, LOSSES] > reading["most_lost"]:
             reading["most_lost"] = reading["figures"][player, LOSSES]
+    _add_clashes(own, reading)
     own["reading_count"] += 1
     own["all_readings"] += 1
     own["news"][0] += 1
 
 
 @inner
+def _add_clashes(own: Record, reading: Record) -> None:
+    totals, game_ms = reading["sides"], wide(reading["game_ms"])
+    for place in range(clashes.ARMIES, -1, -1):
+        if place == clashes.ARMIES:
+            total = totals[0, own["loss_figure"]] + totals[1, own["loss_figure"]]
+        else:
+            total = totals[place, WORKERS_LOST]
+        span = own["clashes"]["spans"][place]
+        over = clashes.update(own["clashes"], place, own["all_readings"], game_ms, total)
+        if over and span["lost"] >= _FEWEST_LOST:
+            entry = own["entries"][own["entry_count"]]
+            entry["topic"], entry["kind"], entry["category"] = CLASH << 8, CLASH, place
+            entry["game_ms"], entry["player"], entry["value"] = game_ms, 0, span["lost"]
+            entry["item"], entry["amount"] = span["first"], span["last"]
+            entry["x"] = entry["y"] = entry["depth"] = 0
+            own["entry_count"] += 1
+
+
+@inner
 def _add_entry(own: Record, both: Record, event: Record) -> None:
     entry, side = own["entries"][own["entry_count"]], both["of"][event["player"]]
     entry["topic"] = wide(event["item"]) << 16 | wide(event["kind"]) << 8 | wide(event["player"])
-    entry["game_ms"], entry["readings"] = event["game_ms"], own["all_readings"]
     entry["kind"], entry["category"] = event["kind"], event["category"]
     entry["player"], entry["item"] = event["player"], event["item"]
     entry["amount"], entry["x"], entry["y"] = event["amount"], event["x"], event["y"]
-    entry["value"] = event["value"]
+    entry["game_ms"], entry["value"] = event["game_ms"], event["value"]
     placed = side != sides.NO_SIDE and not math.isnan(event["x"])
     entry["depth"] = sides.depth(both, side, event) if placed else 0.0
     own["entry_count"] += 1
@@ -162,6 +188,12 @@ class Log:
     def readings(self) -> Records:
         self.collect()
         return self._readings.filled
+
+    @property
+    def latest_clash(self) -> tuple[int, int, bool]:
+        """Its first and last reading, and whether it is still under way."""
+        span = self._own["clashes"]["spans"][clashes.ARMIES]
+        return int(span["first"]), int(span["last"]), bool(span["open"])
 
     def close(self, topic: int) -> None:
         """Entries of this topic are no news from now on. They are still logged."""

@@ -34,13 +34,11 @@ def play_between(records: Records, since_ms: int, until_ms: int, side: int) -> t
     """The side's and its opponent's, from ``since_ms`` on and before ``until_ms``."""
     times = records["game_ms"]
     some = records[bisect_left(times, since_ms) : bisect_left(times, until_ms)]
-    placed, plays = ~np.isnan(some["x"]), []
-    for own in (some["side"] == side, some["side"] == 1 - side):
-        orders, located, forward, attacks = (
-            int(np.count_nonzero(flags))
-            for flags in (own, own & placed, own & some["forward"], own & some["hostile"])
-        )
-        plays.append(Play(orders, forward / max(located, 1), attacks))
+    placed, forward, hostile = ~np.isnan(some["x"]), some["forward"].copy(), some["hostile"].copy()
+    sides, plays = some["side"].copy(), []  # copies are contiguous, and so much faster to count
+    for own in (sides == side, sides == 1 - side):
+        share = np.count_nonzero(own & forward) / max(np.count_nonzero(own & placed), 1)
+        plays.append(Play(int(np.count_nonzero(own)), share, int(np.count_nonzero(own & hostile))))
     return plays[0], plays[1]
 
 

@@ -16,7 +16,7 @@ from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from ...adapters.events import Capability, Category, Decoder, Kind, MatchInfo, Player, Step
-from ..features.log import Log
+from ..features.log import CLASH, Log
 from ..messages import Marker, Moment
 from ..text import fill, names_of, subjects_of
 from . import fights
@@ -28,7 +28,10 @@ _WEIGHTS = {
     "unit": 0.1, "upgrade": 0.15, "building": 0.2, "age_click": 0.25, "base": 0.25,
     "milestone": 0.25, "age": 0.3, "opening": 0.3, "forward": 0.3, "resignation": 1.0,
 }  # fmt: skip
-_PER_POINT = 1.5  # what a fight's weight gains from the curve's move to its winner
+_PER_POINT, _MOST_POINTS = (
+    1.2,
+    0.3,
+)  # what a fight's weight gains from the curve's move to its winner
 _OPENING_MS = 900_000  # an opening that is settled later is no longer announced
 _KEY_RANK = 300  # in resources: what being a key upgrade adds to its cost
 
@@ -134,7 +137,7 @@ class Story:
             p.number: _Player(p, subjects[p.number], self.words.bases) for p in info.players
         }
         self._teams = [[p.number for p in info.players if p.side == side] for side in range(2)]
-        self._fights = fights.FightFinder(self._teams, self.measures.losses)
+        self._fights = fights.Fights(log, self._teams, self.measures.losses)
         # Estimated losses may be hunted animals or deleted walls, so they make a fight only once
         # the other side has something to fight with.
         self._armed = set() if self.measures.losses.hedge and self.whole else {0, 1}
@@ -148,25 +151,22 @@ class Story:
     def catch_up(self, lead_before: LeadBefore) -> None:
         if self._news == self.log.news[0]:
             return
-        entries, readings, closed = self.log.entries, self.log.readings, self._closed
+        entries, closed = self.log.entries, self._closed
         first, self._read, self._news = self._read, len(entries), self.log.news[0]
-        finder = self._fights
-        finder.take(readings)
         for at, topic in enumerate(entries["topic"][first:].tolist(), first):
             if topic in closed:
                 continue
-            _, game_ms, readings_before, kind, *rest = entries.item(at)
-            if readings_before > finder.read:
-                for fight in finder.advance(readings_before):
+            _, game_ms, kind, category, number, item, amount, value, x, y, depth = entries.item(at)
+            if kind == CLASH:
+                if fight := self._fights.of_span(category, item, amount, game_ms):
                     self._tell_fight(fight, lead_before)
-            if kind in _ENDINGS:
-                _, number, _, amount, *_ = rest
+            elif kind in _ENDINGS:
                 self._end(game_ms, kind, number, amount == 1, lead_before)
-            elif not self._read_entry(game_ms, kind, *rest):
+            elif not self._read_entry(
+                game_ms, kind, category, number, item, amount, value, x, y, depth
+            ):
                 closed.add(topic)
                 self.log.close(topic)
-        for fight in finder.advance(len(readings)):
-            self._tell_fight(fight, lead_before)
 
     def _read_entry(
         self, game_ms: int, kind: int, category: int, number: int, item: int, amount: int,
@@ -387,16 +387,16 @@ class Story:
 
     def _tell_ending(self, game_ms: int, loser: int | None, lead_before: LeadBefore) -> None:
         """The fight that decided the match gets a caption, unless it has had one."""
-        since_ms, under_way = game_ms - fights.ENDING_MS, self._fights.close(game_ms)
+        since_ms, under_way = game_ms - fights.ENDING_MS, self._fights.under_way(game_ms)
         captioned = any(
             moment.major
             and moment.until_ms > max(since_ms, 0)
             and self._players[moment.player].side == loser
             for moment in self.moments
         )
-        if under_way and under_way[0].since_ms >= since_ms:
-            deciding = under_way[0].side == loser or not captioned
-            self._tell_fight(under_way[0], lead_before, DECIDING * deciding)
+        if under_way and under_way.since_ms >= since_ms:
+            deciding = under_way.side == loser or not captioned
+            self._tell_fight(under_way, lead_before, DECIDING * deciding)
         elif under_way and (fight := self._fights.ending(game_ms)):
             self._tell_fight(fight, lead_before, DECIDING, "in the last minutes")
         elif not captioned and (fight := self._fights.ending(game_ms)) and fight.side == loser:
@@ -409,7 +409,7 @@ class Story:
         if 1 - fight.side not in self._armed and (fight.raid or not self._armed):
             return
         moved = lead_before(fight.game_ms) - lead_before(fight.since_ms)
-        gained = max(moved if fight.side else -moved, 0)
+        gained = min(max(moved if fight.side else -moved, 0), _MOST_POINTS)
         weight = round(min(max(fight.weight + _PER_POINT * gained, least_weight), 1.0), 3)
         template = fights.sentence(fight, self.measures, self.info, where)
         kind, text = kind or ("raid" if fight.raid else "fight"), fill(template, self.names)

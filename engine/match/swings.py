@@ -8,8 +8,15 @@ A change of lead is never a blip. It is announced at the latest when it starts t
 swing holds it, it becomes one however long it took.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import NamedTuple
+
+import numpy as np
+
+from ...adapters.events import MAX_GAME_MS, Record, Records
+from ...kernel import inner, kernel
+from ...models.model import Floats
+from ...models.scorer import LEAD
 
 STEP_MS = 5000
 SMALLEST_SWING = 0.22
@@ -20,114 +27,149 @@ CLEAR_LEAD = 0.14  # a little under 65%, since the curve may pass that between t
 _CREEP = 0.02  # a swing that grows by less does not put off the announcement
 _LONGEST, _HOLD = LONGEST_MS // STEP_MS, HOLD_MS // STEP_MS
 _RUN_UP = 12  # how many samples before the old lead was last clear a change of lead may start
+_MOST_SAMPLES = MAX_GAME_MS // STEP_MS + 1
+
+# A way is 1 for side 0, -1 for side 1, and 0 for neither. Times are the numbers of samples.
+_STATE = np.dtype(
+    [
+        ("seen", "i8"),  # predictions
+        ("next_ms", "i8"),  # of a sample
+        ("count", "i8"),
+        ("floor", "i8"),  # the next swing starts no earlier
+        ("leader", "i8"),  # the way of the last clear lead
+        ("led", "i8"),  # and when it was last clear
+        # The swing that is under way, if it has a way.
+        ("way", "i8"),
+        ("since", "i8"),
+        ("peak", "i8"),
+        ("size", "f8"),
+        ("grown", "i8"),  # when it last really grew
+        ("grown_size", "f8"),
+        ("slow", "?"),
+        ("changes_lead", "?"),
+        ("samples", [("lead", "f8"), ("seq", "i8")], (_MOST_SAMPLES,)),
+    ],
+    align=True,
+)
 
 
 class Swing(NamedTuple):
-    """Each of these is a sample's number."""
+    """Each of these is a prediction's number."""
 
     since: int
     peak: int
-    known: int
-
-
-@dataclass(slots=True)
-class _Open:
-    since: int
-    peak: int
-    way: int  # 1 if side 0 gains, and else -1
-    size: float
-    grown: int  # the sample at which it last really grew
-    grown_size: float
-    slow: bool = False
-    changes_lead: bool = False
+    known: int  # the one that showed the peak to have stood
 
 
 class SwingFinder:
+    """Its methods take a timeline's records and scores, and how many of those are filled."""
+
     def __init__(self) -> None:
-        self._leads: list[float] = []
-        self._floor = 0  # the next swing starts no earlier than this sample
-        self._low = self._high = 0  # the extremes since then, within the longest swing
-        self._open: _Open | None = None
-        self._leader = self._led = 0  # the way of the last clear lead, and its last sample
+        self._states = np.zeros(1, _STATE)
 
-    def update(self, samples: list[float], newest: list[float]) -> list[Swing]:
-        """Take more samples of side 0's lead, each with the lead when it became known."""
-        leads, found, first = self._leads, [], len(self._leads)
-        leads += samples
-        for at, lead in enumerate(samples, first):
-            if lead <= leads[self._low]:
-                self._low = at
-            if lead >= leads[self._high]:
-                self._high = at
-            if at - self._low > _LONGEST or at - self._high > _LONGEST:
-                self._forget_before(at - _LONGEST, at)
-            if self._open and (swing := self._follow(self._open, at, newest[at - first])):
-                found.append(swing)
-            if not self._open:
-                if lead - leads[self._low] >= SMALLEST_SWING and self._is_peak(self._low, at, 1):
-                    self._begin(self._low, at, 1)
-                elif leads[self._high] - lead >= SMALLEST_SWING and self._is_peak(
-                    self._high, at, -1
-                ):
-                    self._begin(self._high, at, -1)
-            if not -CLEAR_LEAD < lead < CLEAR_LEAD:
-                way = 1 if lead > 0 else -1
-                if way == -self._leader:
-                    self._change_lead(at, way)
-                self._leader, self._led = way, at
-        return found
+    def update(self, records: Records, scores: Floats, size: int, over: bool) -> Iterator[Swing]:
+        """The swings that are new. Once the match is ``over``, the one under way is known too."""
+        while (swing := Swing(*_next_swing(self._states, records, scores, size, over))).known:
+            yield swing
 
-    def close(self, lead: float) -> Swing | None:
-        """The swing that is under way when the match ends with ``lead``."""
-        last = len(self._leads) - 1
-        swing, self._open = self._open, None
-        if swing and (swing.changes_lead or self._holds(swing, lead)):
-            return Swing(swing.since, swing.peak, last + 1)
-        return None
 
-    def _is_peak(self, since: int, at: int, way: int) -> bool:
-        """Whether the curve has been no further that way since then."""
-        furthest = max if way > 0 else min
-        return self._leads[at] == furthest(self._leads[since : at + 1])
+@kernel
+def _next_swing(
+    states: Records, records: Records, scores: Floats, size: int, over: bool
+) -> tuple[int, int, int]:
+    """A sample is the last prediction up to its time, so a later prediction completes it.
 
-    def _begin(self, since: int, at: int, way: int, slow: bool = False) -> _Open:
-        size = way * (self._leads[at] - self._leads[since])
-        self._open = _Open(since, at, way, size, at, size, slow)
-        return self._open
+    Returns zeros when there is no more. A swing that the end makes known is known at ``size``.
+    """
+    state, samples = states[0], states[0]["samples"]
+    while state["seen"] < size:
+        seq = state["seen"]
+        if not seq:
+            state["next_ms"] = (records[0]["game_ms"] // STEP_MS + 1) * STEP_MS
+        if records[seq]["game_ms"] <= state["next_ms"] or state["count"] == _MOST_SAMPLES:
+            state["seen"] += 1
+            continue
+        at = state["count"]
+        samples[at]["lead"], samples[at]["seq"] = scores[seq - 1, LEAD], seq - 1
+        state["count"] += 1
+        state["next_ms"] += STEP_MS
+        since = peak = 0
+        if state["way"] and _follow(state, at, scores[seq, LEAD]):
+            since, peak = samples[state["since"]]["seq"], samples[state["peak"]]["seq"]
+        _look_for_start(state, at)
+        if peak:
+            return since, peak, seq
+    if over and state["way"]:
+        told = state["changes_lead"] or _holds(state, scores[size - 1, LEAD])
+        state["way"] = 0
+        if told:
+            return samples[state["since"]]["seq"], samples[state["peak"]]["seq"], size
+    return 0, 0, 0
 
-    def _change_lead(self, at: int, way: int) -> None:
-        leads, swing = self._leads, self._open
-        if all(way * lead > 0 for lead in leads[self._floor : at]):
-            return  # the last swing told of it
-        if not swing or swing.way != way:
-            starts = range(at - 1, max(self._floor, self._led - _RUN_UP) - 1, -1)
-            swing = self._begin(min(starts, key=lambda n: way * leads[n]), at, way, slow=True)
-        swing.changes_lead = True
 
-    def _follow(self, swing: _Open, at: int, newest: float) -> Swing | None:
-        leads = self._leads
-        since = swing.since if swing.slow else self._low if swing.way > 0 else self._high
-        if (size := swing.way * (leads[at] - leads[since])) > swing.size:
-            swing.since, swing.peak, swing.size = since, at, size
-            if size - swing.grown_size >= _CREEP:
-                swing.grown, swing.grown_size = at, size
-        holds = self._holds(swing, leads[at]) and self._holds(swing, newest)
-        if holds and at - swing.grown < _HOLD:
-            return None
-        self._open = None
-        if not (holds or swing.changes_lead):
-            return None
-        self._floor = swing.peak
-        self._forget_before(swing.peak, at)
-        return Swing(swing.since, swing.peak, at)
+@inner
+def _follow(state: Record, at: int, newest: float) -> bool:
+    """Follow the swing under way, and tell whether it is to be announced now."""
+    samples, way = state["samples"], state["way"]
+    since = state["since"]
+    if not state["slow"]:
+        since = _lowest(state, max(state["floor"], at - _LONGEST), at, way)
+    size = way * (samples[at]["lead"] - samples[since]["lead"])
+    if size > state["size"]:
+        state["since"], state["peak"], state["size"] = since, at, size
+        if size - state["grown_size"] >= _CREEP:
+            state["grown"], state["grown_size"] = at, size
+    holds = _holds(state, samples[at]["lead"]) and _holds(state, newest)
+    if holds and at - state["grown"] < _HOLD:
+        return False
+    state["way"] = 0
+    if holds or state["changes_lead"]:
+        state["floor"] = state["peak"]
+        return True
+    return False
 
-    def _holds(self, swing: _Open, lead: float) -> bool:
-        return swing.way * (self._leads[swing.peak] - lead) <= MOST_GIVEN_BACK * swing.size
 
-    def _forget_before(self, first: int, last: int) -> None:
-        """Find the extremes anew, where they are older than ``first``."""
-        latest_first = self._leads[first : last + 1][::-1]
-        if self._low < first:
-            self._low = last - latest_first.index(min(latest_first))
-        if self._high < first:
-            self._high = last - latest_first.index(max(latest_first))
+@inner
+def _look_for_start(state: Record, at: int) -> None:
+    samples, floor = state["samples"], state["floor"]
+    lead = samples[at]["lead"]
+    for way in range(-1, 2, 2):
+        if not state["way"]:
+            since = _lowest(state, max(floor, at - _LONGEST), at, way)
+            far = way * (lead - samples[since]["lead"]) >= SMALLEST_SWING
+            if far and _lowest(state, since, at, -way) == at:
+                _begin(state, since, at, way)
+    if abs(lead) < CLEAR_LEAD:
+        return
+    way = 1 if lead > 0 else -1
+    # The last swing told of this change if the side has been ahead ever since.
+    if way == -state["leader"] and way * samples[_lowest(state, floor, at, way)]["lead"] <= 0:
+        if state["way"] != way:
+            _begin(state, _lowest(state, max(floor, state["led"] - _RUN_UP), at, way), at, way)
+            state["slow"] = True
+        state["changes_lead"] = True
+    state["leader"], state["led"] = way, at
+
+
+@inner
+def _begin(state: Record, since: int, at: int, way: int) -> None:
+    size = way * (state["samples"][at]["lead"] - state["samples"][since]["lead"])
+    state["way"], state["since"], state["peak"], state["grown"] = way, since, at, at
+    state["size"] = state["grown_size"] = size
+    state["slow"] = state["changes_lead"] = False
+
+
+@inner
+def _holds(state: Record, lead: float) -> bool:
+    given_back = state["way"] * (state["samples"][state["peak"]]["lead"] - lead)
+    return given_back <= MOST_GIVEN_BACK * state["size"]
+
+
+@inner
+def _lowest(state: Record, first: int, last: int, way: int) -> int:
+    """The latest of the samples at which that way's side stood worst."""
+    samples, lowest = state["samples"], first
+    for at in range(first + 1, last + 1):
+        if way * samples[at]["lead"] <= way * samples[lowest]["lead"]:
+            lowest = at
+    return lowest

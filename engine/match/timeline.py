@@ -41,7 +41,7 @@ from .facts import facts_at
 from .reasons import explain
 from .standing import Sampled, Standings
 from .story import MAJOR, Story
-from .swings import STEP_MS, Swing, SwingFinder
+from .swings import Swing, SwingFinder
 
 HISTORY_POINTS = 1500
 _FACTS_MS = 10_000  # between facts, where no standing comes sooner
@@ -73,9 +73,6 @@ class Timeline:
         self._standings: Standings | None = None
         self._facts: Facts | None = None  # the last that were asked for
         self._finder, self._swings = SwingFinder(), list[Marker]()
-        self._sampled: list[int] = []  # the prediction behind each of the finder's samples
-        self._searched = 0  # predictions
-        self._next_sample_ms: int | None = None
 
     def begin(self, decoder: Decoder, info: MatchInfo, features: Records, log: Log) -> None:
         self.info, self._features, self._story = info, features, Story(decoder, info, log)
@@ -178,8 +175,9 @@ class Timeline:
         """Milestones, the first escalation and swings, in the order in which they were known."""
         if not (story := self.story) or self._features is None:
             return []
-        if self.size != self._searched or self.end_ms is not None:
-            self._find_swings()
+        over = self.end_ms is not None
+        for swing in self._finder.update(self.record_room, self.scores, self.size, over):
+            self._swings.append(self._marker(swing, story))
         found = [*story.milestones, *self._swings]
         attention = self._features[0]["attention"]
         if escalator := attention["escalator"]:
@@ -286,38 +284,20 @@ class Timeline:
         count = bisect_left(self.record_room["game_ms"], game_ms, 0, self.size)
         return self.scores.item(count - 1, LEAD) if count else 0.0
 
-    def _find_swings(self) -> None:
-        """A sample is the last prediction up to its time, so a later prediction completes it."""
-        self._searched = self.size
-        if not self.size:
-            return
-        times, leads = self.records["game_ms"], self.scores[:, LEAD]
-        if self._next_sample_ms is None:
-            self._next_sample_ms = (int(times[0]) // STEP_MS + 1) * STEP_MS
-        if self._next_sample_ms < times[-1]:
-            first = self._sampled[-1] if self._sampled else 0
-            steps = np.arange(self._next_sample_ms, times[-1], STEP_MS)
-            after = first + np.searchsorted(times[first:], steps, "right")
-            self._sampled += (after - 1).tolist()
-            self._next_sample_ms += STEP_MS * len(steps)
-            for swing in self._finder.update(leads[after - 1].tolist(), leads[after].tolist()):
-                known = self.records[self._sampled[swing.known] + 1]
-                game_ms = int(known["game_ms"])
-                # A snapshot of the same millisecond may be yet to come.
-                self._announce(swing, game_ms, game_ms - int(known["kind"] != Kind.SNAPSHOT))
-        if self.end_ms is not None and (swing := self._finder.close(leads[self.size - 1])):
-            self._announce(swing, self.end_ms, self.end_ms)
-
-    def _announce(self, swing: Swing, game_ms: int, figures_ms: int) -> None:
-        assert self._story
-        since, peak = self._sampled[swing.since], self._sampled[swing.peak]
-        change = self.scores.item(peak, LEAD) - self.scores.item(since, LEAD)
+    def _marker(self, swing: Swing, story: Story) -> Marker:
+        if swing.known < self.size:
+            game_ms = self._time_of(swing.known)
+            # A snapshot of the same millisecond may be yet to come.
+            figures_ms = game_ms - int(self.record_room["kind"][swing.known] != Kind.SNAPSHOT)
+        else:
+            game_ms = figures_ms = self.end_ms or 0
+        change = self.scores.item(swing.peak, LEAD) - self.scores.item(swing.since, LEAD)
         side, size = int(change < 0), abs(change)
-        since_ms, peak_ms = self._time_of(since), self._time_of(peak)
+        since_ms, peak_ms = self._time_of(swing.since), self._time_of(swing.peak)
         cause, template = self._reasons(side, since_ms, peak_ms, figures_ms)
-        text, weight = fill(template, self._story.names), round(min(MAJOR + size, 1.0), 3)
-        self._swings.append(
-            Marker("swing", game_ms, side, cause, since_ms, size, text, peak_ms, template, weight)
+        text, weight = fill(template, story.names), round(min(MAJOR + size, 1.0), 3)
+        return Marker(
+            "swing", game_ms, side, cause, since_ms, size, text, peak_ms, template, weight
         )
 
     def _reasons(self, side: int, since_ms: int, peak_ms: int, now_ms: int) -> tuple[str, str]:

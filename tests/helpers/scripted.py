@@ -62,13 +62,21 @@ class Script:
         category = Category.AGE if name in AGES else Category.TECHNOLOGY
         return self.add(second, Kind.RESEARCH, player, name, category=category)
 
+    def attack(self, second, player):
+        """Two units are sent against something at the first opponent's home."""
+        enemy = player % 2 + 1
+        fields = {"target": 7, "target_owner": enemy, "subjects": 2}
+        return self.add(second, Kind.ORDER, player, at=HOMES[enemy - 1], **fields)
+
     def reach(self, second, player, name):
         return self.add(second, Kind.MILESTONE, player, item=self.info.milestones.index(name))
 
     def snapshot(self, second, **figures):
         """Each figure is a tuple by player, and 0 where it is not given."""
-        for item, name in enumerate(FIGURES):
-            for player, value in enumerate(figures.get(name, [0] * len(self.info.players)), 1):
+        for item, gauge in enumerate(self.info.gauges):
+            for player, value in enumerate(
+                figures.get(gauge.name, [0] * len(self.info.players)), 1
+            ):
                 self.add(second, Kind.GAUGE, player, item=item, value=value)
         return self.add(second, Kind.SNAPSHOT)
 
@@ -84,7 +92,7 @@ class Script:
 
     def feed(self, _):
         self.clock_ms = self._next[-1].game_ms
-        return batch_of(self._next)
+        return batch_of(self._next, subjects=(1, 2))
 
     def finish(self):
         return batch_of()

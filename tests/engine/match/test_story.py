@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 from scripted import Script, told
 from support import DATA, needs_data
 
@@ -61,58 +61,38 @@ def test_nothing_is_said_of_armies_where_orders_may_lack_their_player():
     assert timeline.unit_mix(1) == {}
 
 
-def losing(script, *losses, workers_lost=(0, 0), start=600):
-    """Snapshots 10 s apart with these losses, and then a minute with no more."""
-    script.snapshot(start, workers=[25] * len(losses[0]))
-    for step, lost in enumerate([*losses, *[losses[-1]] * 6], 1):
-        script.snapshot(start + 10 * step, losses=lost, workers_lost=workers_lost)
-    return script
+def test_only_what_stands_out_is_worth_a_caption():
+    script = Script().build(600, 1, "Town Center", (20, 10)).build(700, 1, "Town Center", (30, 10))
+    script.build(800, 1, "Town Center", (40, 10)).build(810, 2, "Stable", (20, 20))
+    script.reach(950, 2, "Castle Age").build(1500, 1, "Stable", (80, 80))
+    assert [moment.text for moment in script.play().timeline.moments() if moment.major] == [
+        "Ada placed a third Town Center",
+        "Bo placed a forward Stable",
+        "Bo reached Castle Age",
+    ]
 
 
-@pytest.mark.parametrize(
-    ("gauge", "sentence"),
-    [
-        ({}, "Bo lost 12 units in a fight, and Ada 4"),
-        ({"accuracy": "estimate"}, "Bo lost about 12 units in a fight, and Ada about 4"),
-        ({"accuracy": "lead"}, "Bo lost more units in a fight"),
-        ({"accuracy": "estimate", "lead_after": 10}, "Bo lost more units in a fight"),
-    ],
-)
-def test_a_fight_is_told_after_a_lull_and_as_exactly_as_it_is_known(gauge, sentence):
-    script = Script(gauge=gauge).train(500, 1, "Archer")
-    assert told(losing(script, (1, 5), (4, 12)), "fight") == [(650, sentence)]
+@pytest.mark.parametrize(("second", "announced"), [(900, 1), (901, 0)])
+def test_an_opening_that_is_settled_late_is_not_announced(second, announced):
+    script = Script().train(second, 1, "Archer", 2)
+    assert len(told(script, "opening")) == announced
+    assert script.play().timeline.opening(1) == "archers"
 
 
-def test_a_raid_and_a_skirmish_too_small_to_tell():
-    raid = losing(Script(), (6, 1), workers_lost=(5, 0))
-    assert told(raid, "raid") == [(640, "Ada lost 5 villagers to a raid")]
-    assert told(losing(Script(), (1, 2))) == []
+def test_a_unit_that_starts_upgraded_goes_by_that_name():
+    script = Script().train(5, 1, "Knight")
+    first = replace(script.info.players[0], upgraded=(("Knight", "Paladin"),))
+    script.info = replace(script.info, players=(first, script.info.players[1]))
+    assert told(script) == [(5, "Ada queued a first Paladin")]
+    assert script.play().timeline.unit_mix(1) == {"Paladin": 1}
 
 
-def test_estimated_losses_are_no_raid_while_the_opponent_has_no_army():
-    script = losing(Script(gauge={"accuracy": "estimate"}), (6, 1), workers_lost=(5, 0))
-    assert told(script.train(500, 1, "Archer"), "raid", "fight") == []
-    assert told(script.train(500, 2, "Archer"), "raid") != []
-
-
-def test_the_fight_that_ends_a_match_is_told_before_the_resignation():
-    script = Script().snapshot(600).snapshot(610, losses=(0, 9)).add(615, Kind.RESIGN, 2)
-    assert told(script) == [(615, "Bo lost 9 units in a fight, and Ada none"), (615, "Bo resigned")]
-
-
-def test_templates_take_other_names_and_a_team_game_names_players_and_teams():
-    script = losing(Script(4), (0, 2, 0, 9)).reach(100, 3, "Feudal Age")
-    age, fight = script.play().timeline.moments()
+def test_templates_take_other_names_and_a_team_game_names_players():
+    script = Script(4).reach(100, 3, "Feudal Age").add(200, Kind.RESIGN, 2, amount=1)
+    age, dropped = script.play().timeline.moments()
     assert (age.player, age.text) == (3, "Cy reached Feudal Age")
     assert fill(age.template, {"p3": "{p3} \\1"}) == "{p3} \\1 reached Feudal Age"
-    assert (fight.player, fight.text) == (
-        4,
-        "Bo's team lost 11 units in a fight, mostly Di's, and Ada's team none",
-    )
-    assert (
-        fill(fight.template, {"s0": "X", "s1": "Y"})
-        == "Y lost 11 units in a fight, mostly {p4}'s, and X none"
-    )
+    assert (dropped.text, dropped.major) == ("Bo dropped out", True)
 
 
 def test_a_recording_s_own_moments_and_caveats_keep_their_words_and_times():

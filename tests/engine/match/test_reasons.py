@@ -1,0 +1,114 @@
+import re
+
+import pytest
+from scripted import Script
+from support import DATA, needs_data
+
+from initiative.adapters.events import Category, Kind
+from initiative.engine.match.changes import Stretch
+from initiative.engine.match.reasons import explain
+from initiative.engine.recordings.one import score
+from initiative.engine.text import CAUSES, fill
+
+
+def reasons(script, since=1000, now=1100, **gains):
+    """The cause and the sentence, if Ada's causes had gained so much."""
+    timeline = script.add(1, Kind.MOVE, 1).play().timeline
+    gains = dict.fromkeys(CAUSES, 0.0) | gains
+    span = 1000 * since, 1000 * now, 1000 * now
+    cause, template = explain(Stretch(timeline.story, timeline.records, 0, gains, *span))
+    return cause, fill(template, timeline.story.names)
+
+
+def eventful(**gauge):
+    script = Script(gauge=gauge).reach(1010, 1, "Castle Age").reach(1090, 2, "Castle Age")
+    script.snapshot(1000, workers=(40, 46), army=(10, 10), losses=(5, 5))
+    return script.snapshot(1100, workers=(52, 40), army=(10, 10), losses=(7, 17))
+
+
+@pytest.mark.parametrize(
+    ("cause", "opening"),
+    [
+        ("technology", "Ada reached Castle Age 1:20 earlier"),
+        ("economy", "Ada took the lead in villagers (52 to 40, from 6 behind)"),
+        ("fights", "Bo lost 12 units against 2"),
+    ],
+)
+def test_a_sentence_opens_with_a_fact_of_the_cause_that_moved_most(cause, opening):
+    gains = {"technology": 0.05, "economy": 0.05, "fights": 0.05} | {cause: 0.2}
+    label, sentence = reasons(eventful(), **gains)
+    assert label == cause and sentence.startswith(opening)
+
+
+def test_a_cause_with_no_fact_gives_way_and_one_that_fell_is_left_out():
+    assert reasons(eventful(), army=0.3, technology=-0.1, economy=-0.1) == (
+        "fights",
+        "Bo lost 12 units against 2",
+    )
+
+
+def test_estimates_are_hedged_and_rough_ones_are_no_numbers():
+    hedged, rough = (
+        reasons(eventful(accuracy=how), economy=0.3)[1] for how in ("estimate", "lead")
+    )
+    assert "(about 52 to 40, from 6 behind)" in hedged and "lost about 12 units" in hedged
+    assert not re.search(r"\d\d ", rough.replace("1:20", ""))
+
+
+def test_nothing_later_is_told():
+    assert reasons(eventful(), now=1050, technology=0.3)[1] == "Ada reached Castle Age first"
+
+
+def test_a_side_that_never_went_forward_does_not_pull_back():
+    def play(theirs):
+        script = Script()
+        for second in range(880, 1100, 5):
+            script.add(second, Kind.MOVE, 2, at=theirs if second < 1000 else (90, 90))
+        return reasons(script, initiative=0.3)[1]
+
+    assert play((20, 20)) == "Bo pulled back (0% of orders in the enemy's half, from 100%)"
+    assert play((90, 90)) == "Ada gained with no event that stands out"
+
+
+@pytest.mark.parametrize(("amount", "verb"), [(0, "resigned"), (1, "dropped out")])
+def test_a_team_s_swing_names_who_left(amount, verb):
+    script = Script(4).add(1050, Kind.RESIGN, 4, amount=amount)
+    assert reasons(script, players=0.3) == ("players", f"Di {verb}")
+
+
+def test_each_cause_has_a_fact_for_the_side_that_it_speaks_for():
+    script = eventful(accuracy="estimate").research(1020, 2, "Fletching")
+    script.add(1030, Kind.RESEARCH, 2, "Wheelbarrow", category=Category.ECONOMY)
+    script.train(1040, 2, "Knight", 4).attack(1050, 2)
+    timeline = script.play().timeline
+    assert timeline.facts(1_100_000).causes == {
+        "initiative": ("", "100% of orders forward to 0%"),
+        "economy": ("about 52 villagers to 40", "1 economy upgrade to 0"),
+        "army": ("", "4 new army units to 0"),
+        "technology": ("Castle Age 1:20 earlier", "1 upgrade to 0"),
+        "fights": ("lost about 7 units to 17", ""),
+    }
+    assert timeline.facts(1_015_000).causes == {
+        "economy": ("", "about 46 villagers to 40"),
+        "technology": ("first to Castle Age", ""),
+    }
+    assert timeline.facts(999_000) is None
+
+
+@needs_data
+def test_a_caption_says_that_it_is_a_swing_and_quotes_the_standing_on_screen():
+    quoted = 0
+    for path in sorted((DATA / "sc2/tournament").iterdir())[:8]:
+        timeline = score(path).timeline
+        for swing in (marker for marker in timeline.markers() if marker.kind == "swing"):
+            on_air_ms = swing.game_ms + 20_000
+            caption, detail = timeline.caption(swing, on_air_ms)
+            assert re.fullmatch(
+                rf"\d+-point swing to \{{s{swing.side}\}} since \d+:\d\d: ",
+                caption.removesuffix(detail),
+            )
+            if said := re.search(r"army supply \((\d+) to (\d+)", detail):
+                shown = [own.army_supply for own in timeline.standing(on_air_ms).players]
+                assert [int(said[1 + swing.side]), int(said[2 - swing.side])] == shown
+                quoted += 1
+    assert quoted
