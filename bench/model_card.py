@@ -20,13 +20,13 @@ from initiative.adapters.events import Category, Kind
 from initiative.engine.cli.corpora import Jobs, Variant, working
 from initiative.engine.cli.terminal import print_table
 from initiative.engine.features.table import read_table
+from initiative.engine.recordings.pool import Workers
 from initiative.engine.reports.document import spell
 from initiative.engine.training.corpus import WITH_TEAMS, Entry, read_corpus
 from initiative.engine.training.evaluation import evaluate_model
 from initiative.engine.training.presentation import tables
 from initiative.engine.training.recipes import PAPER, Recipe, prepare
 from initiative.engine.training.validation import Scored, Split, cross_validate, random_splits
-from initiative.engine.training.workers import Workers
 from initiative.models.intervals import mean
 from initiative.models.measures import Measures, Traces, difference, measure
 from initiative.models.model import GROUPS

@@ -28,9 +28,8 @@ MOST_MB = 8000
 _READ = f"""
 import sys
 from initiative.engine.training.corpus import read_corpus
-from initiative.engine.training.workers import Workers, backend
-with backend():
-    assert not read_corpus(sys.argv[1:], Workers({JOBS})).skipped
+from initiative.engine.recordings.pool import Workers
+assert not read_corpus(sys.argv[1:], Workers({JOBS})).skipped
 """
 
 # Each copy owns its summary and rows, thinned as they would be in a corpus of that size.
@@ -38,15 +37,14 @@ _FIT = f"""
 import pickle, sys
 from initiative.engine.training.corpus import read_corpus, thinned
 from initiative.engine.training.recipes import prepare
-from initiative.engine.training.workers import Workers, backend
-with backend():
-    recipe, corpus = prepare(read_corpus(sys.argv[1:], Workers({JOBS})))
-    matches = []
-    for at in range({PAPER_GAMES}):
-        match = pickle.loads(pickle.dumps(corpus.matches[at % len(corpus.matches)]))
-        match.arrays["rows"] = thinned(match.arrays["rows"], {PAPER_GAMES}, at)
-        matches.append(match)
-    assert len(recipe.fit(matches, jobs={JOBS}).card.matches) == {PAPER_GAMES}
+from initiative.engine.recordings.pool import Workers
+recipe, corpus = prepare(read_corpus(sys.argv[1:], Workers({JOBS})))
+matches = []
+for at in range({PAPER_GAMES}):
+    match = pickle.loads(pickle.dumps(corpus.matches[at % len(corpus.matches)]))
+    match.arrays["rows"] = thinned(match.arrays["rows"], {PAPER_GAMES}, at)
+    matches.append(match)
+assert len(recipe.fit(matches, jobs={JOBS}).card.matches) == {PAPER_GAMES}
 """
 
 
@@ -77,7 +75,7 @@ def watch(cache: Path, *arguments: object) -> tuple[float, float]:
     while process.poll() is None:
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
+            peak = max(peak, sum(member.memory_full_info().pss for member in family))
         time.sleep(0.1)
     assert process.returncode == 0, command
     return time.perf_counter() - start, peak / 1e6

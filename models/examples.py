@@ -23,6 +23,7 @@ class Input(NamedTuple):
     sign: int
     linear: bool  # whether the prior reads it
     window: int  # the first forest that reads it
+    firm: bool = False  # whether its sign holds however many matches say otherwise
 
 
 class Stack(NamedTuple):

@@ -1,45 +1,56 @@
 """The model file: a NumPy ``.npz`` archive of arrays and one JSON card, with no pickle in it.
 
-Format 2 adds the inputs' bounds and the card's pre-game half-life. A model that was read from
-format 1 is written as format 1 again, so undoing its learning gives back the same bytes.
+Format 2 added the inputs' bounds and the card's pre-game half-life. In format 3, the correction
+varies with game time and the learner's memory is kept. Older files are converted as they are read.
 """
 
 import io
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
 
 from ..errors import ModelError
 from ..storage import write_atomically
-from .model import GROUPS, MAX_FEATURES, MAX_FORESTS, MAX_TREES, Card, Forests, Model
+from .model import (
+    GROUPS,
+    MAX_FEATURES,
+    MAX_FORESTS,
+    MAX_TREES,
+    Card,
+    Floats,
+    Forests,
+    Memory,
+    Model,
+)
 
-FORMAT = 2
+FORMAT = 3
 SUFFIX = ".model"
 SHIPPED = Path(__file__).parent / "shipped"
 MAX_MODEL_BYTES = 64 << 20  # unpacked; a shipped model has under 1 MB
 
 # What NumPy, zipfile and msgspec raise for a file that is something else, or damaged.
 _NOT_A_MODEL = (
-    ValueError, TypeError, KeyError, EOFError, MemoryError, RuntimeError, NotImplementedError,
+    ValueError, TypeError, LookupError, EOFError, MemoryError, RuntimeError, NotImplementedError,
     zipfile.BadZipFile, zlib.error, msgspec.MsgspecError,
 )  # fmt: skip
 
 
-def save_model(model: Model, path: Path) -> None:
-    write_atomically(path, model_bytes(model))
+def save_model(model: Model, path: Path | str) -> None:
+    """Write a file that ``load_model`` and ``--model`` read. It replaces whatever is there."""
+    write_atomically(Path(path), model_bytes(model))
 
 
 def model_bytes(model: Model) -> bytes:
     """The same model always gives the same bytes."""
     content = io.BytesIO()
-    added: dict[str, Any] = {} if model.bounds is None else {"bounds": model.bounds}
+    memory: dict[str, Any] = model.memory._asdict() if model.memory else {}
     np.savez_compressed(
         content,
-        format=np.array(FORMAT if added else 1),
+        format=np.array(FORMAT),
         card=np.frombuffer(msgspec.json.encode(model.card), np.uint8),
         prior=model.prior,
         feature=model.forests.feature,
@@ -47,7 +58,8 @@ def model_bytes(model: Model) -> bytes:
         value=model.forests.value,
         weights=np.array([model.prior_weight, model.forest_weight]),
         correction=model.correction,
-        **added,
+        bounds=model.bounds,
+        **memory,
     )
     return content.getvalue()
 
@@ -55,21 +67,24 @@ def model_bytes(model: Model) -> bytes:
 def load_model(path: Path | str) -> Model:
     """Read a model that ``initiative train`` or ``initiative learn`` wrote."""
     try:
-        with (
-            Path(path).open("rb") as file,
-            np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays,
-        ):
-            if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_MODEL_BYTES:  # pyright: ignore[reportOptionalMemberAccess]
-                raise ModelError(f"{path}: larger than the limit of {MAX_MODEL_BYTES >> 20} MB")
-            if (version := int(arrays["format"])) not in (1, FORMAT):
-                raise ModelError(f"{path}: model format {version} needs a newer release")
-            model = _assemble(arrays, version)
+        with Path(path).open("rb") as file:
+            return read_model(file, path)
     except OSError as error:
         raise ModelError(f"{path}: {error.strerror or 'not a model file'}") from None
+
+
+def read_model(file: BinaryIO, name: object) -> Model:
+    try:
+        with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_MODEL_BYTES:  # pyright: ignore[reportOptionalMemberAccess]
+                raise ModelError(f"{name}: larger than the limit of {MAX_MODEL_BYTES >> 20} MB")
+            if not 1 <= (version := int(arrays["format"])) <= FORMAT:
+                raise ModelError(f"{name}: model format {version} needs a newer release")
+            model = _assemble(arrays, version)
     except _NOT_A_MODEL:
-        raise ModelError(f"{path}: not a model file, or a damaged one") from None
+        raise ModelError(f"{name}: not a model file, or a damaged one") from None
     if not _is_sound(model):
-        raise ModelError(f"{path}: the model's arrays do not fit together")
+        raise ModelError(f"{name}: the model's arrays do not fit together")
     return model
 
 
@@ -82,35 +97,77 @@ def _assemble(arrays: Any, version: int) -> Model:
     )
     card = msgspec.json.decode(arrays["card"].tobytes(), type=Card)
     prior, correction = arrays["prior"].astype(np.float64), arrays["correction"].astype(np.float64)
-    bounds = arrays["bounds"].astype(np.float64) if version > 1 else None
-    return Model(card, prior, forests, prior_weight, forest_weight, correction, bounds)
+    bounds = arrays["bounds"].astype(np.float64) if version > 1 else _guess_bounds(prior, forests)
+    if version < 3:
+        correction = np.tile(np.append(correction, 0), (len(prior), 1))
+    memory = None
+    if "curvature" in arrays:
+        memory = Memory(*(arrays[name].astype(np.float64) for name in Memory._fields))
+    return Model(card, prior, forests, prior_weight, forest_weight, correction, bounds, memory)
+
+
+def _guess_bounds(prior: Floats, forests: Forests) -> Floats:
+    """Format 1 stored no bounds, so they are estimated, and generously.
+
+    A forest's outermost split lies at about two standard deviations of a feature. An input is held
+    at four times that, unless it is still worth less than 1 in log-odds there.
+    """
+    splits, outermost = np.isfinite(forests.threshold), np.zeros(prior.shape[1] + 1)
+    np.maximum.at(outermost, forests.feature[splits], np.abs(forests.threshold[splits]))
+    harmless = 1 / np.maximum(np.abs(prior).max(0), 1e-9)
+    return np.tile(np.maximum(4 * outermost[:-1], harmless), (len(prior) - 1, 1))
 
 
 def _is_sound(model: Model) -> bool:
     """Everything that the kernels, which check no bounds, rely on."""
-    card, forests, features = model.card, model.forests, len(model.card.features)
+    features = len(model.card.features)
+    if not (_card_is_sound(model.card) and _forests_are_sound(model.forests, features)):
+        return False
+    windows = len(model.forests.feature)
+    numbers = (model.prior, model.correction, model.prior_weight, model.forest_weight)
+    return bool(
+        model.prior.shape == (windows + 1, features)
+        and model.correction.shape == (windows + 1, features + 1)
+        and model.bounds.shape == (windows, features)
+        and (model.bounds > 0).all()
+        and all((np.abs(number) < 1e9).all() for number in numbers)
+        and (model.memory is None or _memory_is_sound(model.memory))
+    )
+
+
+def _card_is_sound(card: Card) -> bool:
+    spans_ms = card.window_ms, card.blend_ms, card.pregame_half_life_ms
+    return (
+        0 < len(card.features) <= MAX_FEATURES
+        and len(card.groups) == len(card.features)
+        and set(card.groups) <= set(GROUPS)
+        and all(span_ms > 0 for span_ms in spans_ms)
+        and card.smoothing_ms >= 0
+    )
+
+
+def _forests_are_sound(forests: Forests, features: int) -> bool:
     if forests.feature.ndim != 3 or not forests.feature.size:
         return False
     count, trees, leaves = forests.feature.shape
-    numbers = (model.prior, model.correction, model.prior_weight, model.forest_weight)
+    is_power_of_two = leaves.bit_count() == 1
     return bool(
-        0 < features <= MAX_FEATURES
-        and len(card.groups) == features
-        and set(card.groups) <= set(GROUPS)
-        and min(card.window_ms, card.blend_ms, card.pregame_half_life_ms or 1)
-        > 0
-        <= card.smoothing_ms
-        and count <= MAX_FORESTS
+        count <= MAX_FORESTS
         and trees <= MAX_TREES
-        and leaves.bit_count() == 1 < leaves
+        and leaves > 1
+        and is_power_of_two
         and forests.threshold.shape == forests.feature.shape
         and forests.value.shape == (count, trees, 2 * leaves)
-        and model.prior.shape == (count + 1, features)
-        and model.correction.shape == (features,)
-        and (model.bounds is None or model.bounds.shape == (count, features))
-        and (model.bounds is None or (model.bounds > 0).all())
         and not np.isnan(forests.threshold).any()
-        and 0 <= forests.feature.min() <= forests.feature.max() <= features
-        and 0 <= forests.value.min() <= forests.value.max() <= 1
-        and all((np.abs(number) < 1e9).all() for number in numbers)
+        and ((forests.feature >= 0) & (forests.feature <= features)).all()
+        and ((forests.value >= 0) & (forests.value <= 1)).all()
+    )
+
+
+def _memory_is_sound(memory: Memory) -> bool:
+    size = memory.pull.size
+    return (
+        [sums.shape for sums in memory] == [(size, size), (size,), (4,)]
+        and all(np.isfinite(sums).all() for sums in memory)
+        and bool((memory.trial[2:] >= 0).all())
     )

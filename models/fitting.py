@@ -6,30 +6,37 @@ earn there, which with few matches can be none.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any
 
 import msgspec
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit, logit
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
+from threadpoolctl import threadpool_limits
 
 from .examples import Example, Input, Stack
 from .forest import export
-from .model import Card, Floats, Forests, Model
-from .pregame import HALF_LIFE_MS
+from .model import HALF_LIFE_MS, Card, Floats, Forests, Model
 from .prior import HORIZON, Restraint, fit_prior, prior_log_odds
 from .scorer import LEAD, Scorer
 
 # Tightest first. The tightest suits a hundred matches, and the loosest thousands.
-RESTRAINTS = (Restraint(0.18, 0.06), Restraint(0.45, 0.18), Restraint(1.2, 0.5), Restraint(3, 1))
+RESTRAINTS = (
+    Restraint(0.18, 0.06),
+    Restraint(0.45, 0.18),
+    Restraint(1.2, 0.5),
+    Restraint(3, 1.5),
+    Restraint(8, 4, free=True),
+)
 
 _FOLDS, _MOST_FOLDED, _ENOUGH_HELD_OUT = 4, 4000, 800
-_MOST_DRAWN = 40_000  # rows for one stage of a forest
+
+Spread = Callable[[Callable[..., Any], Sequence[tuple[Any, ...]]], Iterable[Any]]
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,7 @@ class Settings:
     depth: int = 5
     deepens_at: float = 1000  # matches, from which the trees get one more level
     rows_per_match: int = 10  # drawn for each stage; a match's rows are near copies of each other
+    most_rows: int = 40_000  # for one stage
     leaf_matches: float = 8  # the least that a leaf rests on
     max_features: float = 0.8
     random_thresholds: bool = True  # extremely randomised trees, which are smoother and cheaper
@@ -55,21 +63,23 @@ def fit_model(
     forests: int,
     settings: Settings,
     seed: int = 0,
-    jobs: int = 1,
+    spread: Spread = starmap,
 ) -> Model:
-    """The same examples, in the same order, and seed give the same model."""
+    """The same examples, in the same order, and seed give the same model.
+
+    ``spread`` makes the calls that can run side by side, and gives their results in order.
+    """
     inputs = [column._replace(linear=column.linear and settings.use_prior) for column in inputs]
     settings = replace(settings, depth=settings.depth + (len(examples) >= settings.deepens_at))
     job = _Job(card, inputs, forests, settings, seed, RESTRAINTS[0])
     folds = _folds(examples, seed) if settings.calibrate else []
     if folds and settings.use_prior:
         job = replace(job, restraint=_choose_restraint(job, folds))
-    work = [delayed(job.fit)(examples), *(delayed(job.try_out)(*fold) for fold in folds)]
-    results: Any = Parallel(n_jobs=jobs)(work)
-    model = results[0]
+    (model, _), *trials = spread(job.try_out, [(examples, []), *folds])
     if not folds:
         return model
-    held_out, parts = [each for _, some in folds for each in some], np.concatenate(results[1:])
+    held_out = [each for _, some in folds for each in some]
+    parts = np.concatenate([log_odds for _, log_odds in trials])
     stack = Stack.of(held_out, card.window_ms)
     weights = _calibrate(stack, parts)
     pregame = np.array([example.pregame for example in held_out])[stack.match]
@@ -101,19 +111,22 @@ class _Job:
             self._forests(stack, prior_log_odds(prior, stack.features, stack.position)),
             prior_weight=1.0,
             forest_weight=float(settings.stages * settings.use_forests),
-            correction=np.zeros(len(self.inputs)),
+            correction=np.zeros((len(prior), len(self.inputs) + 1)),
             bounds=_bounds(stack, self.forests),
         )
 
-    def try_out(self, training: Sequence[Example], held_out: Sequence[Example]) -> Floats:
-        """For each row of the unseen matches, the prior's log-odds and the forests'."""
-        model, card = self.fit(training), msgspec.structs.replace(self.card, smoothing_ms=0)
-        parts = []
+    def try_out(
+        self, training: Sequence[Example], held_out: Sequence[Example]
+    ) -> tuple[Model, Floats]:
+        """A model, and for each row of the unseen matches its prior's log-odds and its forests'."""
+        with threadpool_limits(1):  # threads change the order of sums
+            model = self.fit(training)
+        card, parts = msgspec.structs.replace(self.card, smoothing_ms=0), []
         for alone in ({"forest_weight": 0.0}, {"prior_weight": 0.0}):
             part, names = replace(model, card=card, **alone), ["game_ms", *card.features]
             leads = [Scorer(part, names).score(example.rows)[:, LEAD] for example in held_out]
-            parts.append(logit(0.5 + np.concatenate(leads)))
-        return np.column_stack(parts)
+            parts.append(logit(0.5 + np.concatenate([np.empty(0), *leads])))
+        return model, np.column_stack(parts)
 
     def _forests(self, stack: Stack, log_odds: Floats) -> Forests:
         """Each forest learns from both sides' view of its window and the neighbouring ones."""
@@ -149,7 +162,7 @@ class _Job:
         and one stage, that is the share of wins in its leaf, as in an ordinary random forest.
         """
         settings, random = self.settings, np.random.default_rng(seed)
-        drawn = min(matches * settings.rows_per_match, _MOST_DRAWN)
+        drawn = min(matches * settings.rows_per_match, settings.most_rows)
         kind = ExtraTreesRegressor if settings.random_thresholds else RandomForestRegressor
         forest: Any = kind(
             max_depth=settings.depth,

@@ -1,7 +1,7 @@
 """A win model, as plain numbers."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -12,11 +12,16 @@ CAUSES = (*GROUPS, "players")  # of a lead
 MAX_FEATURES, MAX_FORESTS, MAX_TREES = 159, 64, 512
 MAX_LEAD = 0.49  # a match is never over before it is over
 FAR = 1.5  # an input this many times its bound is named in the caveats
+HALF_LIFE_MS = 1_800_000  # of the pre-game log-odds, for a model that was fitted without ratings
+WINDOW_PREFIX = "window_"  # of the features that stand for one window each
 
 # Models are fitted on duels, which end with a resignation. For teams, this column is side 0's lead
 # in the share of its players who are still there, and the scorer gives it a fixed weight under
 # the cause "players".
 REMAINING = "players_remaining"
+# They are also fitted on even starts. This column is the log-odds of an uneven one, and the scorer
+# adds it to the economy.
+HEAD_START = "head_start"
 
 Floats = NDArray[np.float64]
 
@@ -33,10 +38,10 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     window_ms: int
     blend_ms: int  # how long each forest takes to replace the one before
     smoothing_ms: int
-    pregame_half_life_ms: int | msgspec.UnsetType = msgspec.UNSET  # format 1 has none
+    pregame_half_life_ms: int = HALF_LIFE_MS
     matches: tuple[str, ...] = ()  # digests of the ids of the training matches
     learned: tuple[str, ...] = ()  # and of those behind ``correction``
-    notes: dict[str, Any] = {}  # JSON kept for the tools, such as the online learner's state
+    notes: dict[str, Any] = {}  # JSON kept for the tools, such as the online learner's scores
 
 
 @dataclass(frozen=True)
@@ -52,30 +57,30 @@ class Forests:
     value: NDArray[np.float32]  # forest, tree, any node: side 0's share of wins there
 
 
+class Memory(NamedTuple):
+    """What the online learner keeps of all its matches, as sums."""
+
+    curvature: Floats  # of their log loss, by two weights
+    pull: Floats  # the curvature times the weights that would suit them best
+    trial: Floats  # their number, and the pull, curvature and variance of the trust in the weights
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
-    """log-odds = prior_weight * prior + forest_weight * forests + correction . features"""
+    """Its fitted log-odds are ``prior_weight * prior + forest_weight * forests``.
+
+    To those it adds the correction, which is zero until `learn` sets it.
+    """
 
     card: Card
     prior: Floats  # window edge, feature: linear weights, interpolated in between
     forests: Forests
     prior_weight: float
     forest_weight: float
-    correction: Floats  # by feature; zero until `learn` sets it
-    bounds: Floats | None = None  # window, feature: the largest size that a linear term takes in
+    correction: Floats  # like the prior, with one more column for the fitted log-odds
+    bounds: Floats  # window, feature: the largest size that a linear term takes in
+    memory: Memory | None = None
 
-    @property
-    def bounds_in_use(self) -> Floats:
-        """Format 1 stored no bounds, so they are estimated, and generously.
-
-        A forest's outermost split lies at about two standard deviations of a feature. An input is
-        held at four times that, unless it is still worth less than 1 in log-odds there.
-        """
-        if self.bounds is not None:
-            return self.bounds
-        splits, outermost = np.isfinite(self.forests.threshold), np.zeros(self.prior.shape[1] + 1)
-        np.maximum.at(
-            outermost, self.forests.feature[splits], np.abs(self.forests.threshold[splits])
-        )
-        harmless = 1 / np.maximum(np.abs(self.prior).max(0), 1e-9)
-        return np.tile(np.maximum(4 * outermost[:-1], harmless), (len(self.prior) - 1, 1))
+    def __repr__(self) -> str:
+        fitted, learned = len(self.card.matches), len(self.card.learned)
+        return f"<Model {self.card.name}: fitted on {fitted} matches, and learned from {learned}>"

@@ -12,7 +12,6 @@ import numpy as np
 
 from .model import MAX_LEAD, Card, Floats
 
-HALF_LIFE_MS = 1_800_000  # of the pre-game log-odds, for a model that was fitted without ratings
 _STEP_MS, _LAST_STEP = 2000, 5400  # they fade in steps, for three hours
 
 
@@ -26,7 +25,7 @@ class Blend:
     def __init__(self, card: Card, chance: float, start_ms: int = 0) -> None:
         """``chance`` is side 0's before the match, which starts at ``start_ms``."""
         half_log_odds = atanh(2 * min(max(chance - 0.5, -MAX_LEAD), MAX_LEAD))
-        lives = np.arange(_LAST_STEP + 1) * (_STEP_MS / (card.pregame_half_life_ms or HALF_LIFE_MS))
+        lives = np.arange(_LAST_STEP + 1) * (_STEP_MS / card.pregame_half_life_ms)
         self._leads = np.tanh(half_log_odds * np.exp2(-lives)) / 2  # of the players alone
         self._lead_at: Any = self._leads.data
         self._start_ms = start_ms

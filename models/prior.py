@@ -4,7 +4,8 @@ Each feature has one weight at each window edge, and none at 0:00. A few hundred
 so many weights apart, so they get a normal distribution beforehand, on features of one size and
 with their known signs. Under it a feature's weight moves little from edge to edge, and all weights
 lie around a common one that grows through the match. No weight may cross zero against its sign,
-which keeps the explanation sensible. Newton's method finds the most probable weights, first for the
+which keeps the explanation sensible. Thousands of matches can speak for themselves, so the loosest
+restraint keeps only the firm signs. Newton's method finds the most probable weights, first for the
 results and then for TD(λ) targets.
 """
 
@@ -29,6 +30,7 @@ class Restraint(NamedTuple):
 
     level: float
     drift: float
+    free: bool = False  # if so, all but the later windows are read, and only firm signs hold
 
 
 def fit_prior(stack: Stack, inputs: Sequence[Input], edges: int, restraint: Restraint) -> Floats:
@@ -36,6 +38,8 @@ def fit_prior(stack: Stack, inputs: Sequence[Input], edges: int, restraint: Rest
     prior = np.zeros((edges, len(inputs)))
     weight = stack.weight
     scale = np.sqrt(np.einsum("i,ij,ij->j", weight / weight.sum(), stack.features, stack.features))
+    if restraint.free:
+        inputs = [_freed(column) for column in inputs]
     used = np.flatnonzero([column.linear for column in inputs] & (scale > 0))
     if not len(used):
         return prior
@@ -59,6 +63,10 @@ def fit_prior(stack: Stack, inputs: Sequence[Input], edges: int, restraint: Rest
         flat = _newton_step(flat, gradient, hessian, signed)
     prior[1:, used] = flat.reshape(edges - 1, -1) * to_raw
     return prior
+
+
+def _freed(column: Input) -> Input:
+    return column._replace(sign=column.sign if column.firm else 0, linear=column.window == 0)
 
 
 def prior_log_odds(prior: Floats, features: NDArray[np.float32], position: Floats) -> Floats:

@@ -1,9 +1,9 @@
 """Feature rows -> explained win probabilities, for serving and evaluation alike.
 
 A row's log-odds are the linear prior's, of inputs held within their bounds, plus those of the
-window's forest. They are kept by cause, smoothed over game time, and only then turned into a
-probability and its shares. Every step is an odd function of the row, so swapping the sides negates
-the lead exactly.
+window's forest and of what was learned online. They are kept by cause, smoothed over game time, and
+only then turned into a probability and its shares. Every step is an odd function of the row, so
+swapping the sides negates the lead exactly.
 """
 
 import math
@@ -20,6 +20,7 @@ from .model import (
     CAUSES,
     FAR,
     GROUPS,
+    HEAD_START,
     MAX_FEATURES,
     MAX_FORESTS,
     MAX_LEAD,
@@ -33,19 +34,23 @@ from .shares import SPACE, split_lead
 LEAD, WHY, SPREAD, SCORE_WIDTH = 0, 1, 1 + len(CAUSES), 2 + len(CAUSES)
 
 _REMAINING_WEIGHT = 8.0  # one of four gone: 88% to 12%
-_GROUPS, _PLAYERS, _SPREAD = len(GROUPS), CAUSES.index("players"), len(CAUSES)
+_GROUPS, _SPREAD = len(GROUPS), len(CAUSES)
+_ECONOMY, _PLAYERS = CAUSES.index("economy"), CAUSES.index("players")
 _LONGEST_STEP_MS = 3000.0  # or the first click after a lull would carry the whole curve
 _STATE = np.dtype(
     [
         ("features", "i8"),
         ("column", "u4", (MAX_FEATURES,)),
         ("remaining_column", "i8"),  # 0 if the rows have none
+        ("head_start_column", "i8"),
         # The linear terms that have any weight, by group.
         ("group_ends", "u4", (_GROUPS + 1,)),
         ("term", "u4", (MAX_FEATURES,)),
         ("prior", "f8", (MAX_FORESTS + 1, MAX_FEATURES)),
         ("bounds", "f4", (MAX_FORESTS, MAX_FEATURES)),
-        ("correction", "f8", (MAX_FEATURES,)),
+        ("has_learned", "?"),
+        ("correction", "f8", (MAX_FORESTS + 1, MAX_FEATURES)),
+        ("gain", "f8", (MAX_FORESTS + 1,)),  # the correction's weight on the fitted log-odds
         ("prior_weight", "f8"),
         ("forest_weight", "f8"),
         ("window_ms", "f8"),
@@ -60,6 +65,7 @@ _STATE = np.dtype(
         ("tallies", TALLY, (2,)),  # for the even and the odd windows' forests
         # Scratch space.
         ("inputs", "f4", (MAX_FEATURES + 1,)),
+        ("held", "f4", (MAX_FEATURES,)),  # by term, the inputs within their bounds
         ("raw", "f8", (_SPREAD + 1,)),
         ("sets", SPACE),
         ("prior_parts", "f8", (_GROUPS,)),
@@ -108,7 +114,7 @@ class Scorer:
         return sorted((since_ms, group) for since_ms, group in found if since_ms)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _prepare(
     model: Model, columns: tuple[str, ...], group_names: tuple[str, ...]
 ) -> tuple[NDArray[Any], NDArray[Any], Floats32]:
@@ -119,14 +125,17 @@ def _prepare(
     state["features"] = count
     state["column"][:count] = [columns.index(name) for name in card.features]
     state["remaining_column"] = columns.index(REMAINING) if REMAINING in columns else 0
+    state["head_start_column"] = columns.index(HEAD_START) if HEAD_START in columns else 0
     groups = np.array([GROUPS.index(group) for group in group_names])
-    terms = np.flatnonzero(model.prior.any(0) | (model.correction != 0))
+    terms = np.flatnonzero(model.prior.any(0) | model.correction[:, :-1].any(0))
     terms = terms[np.argsort(groups[terms], kind="stable")]
     state["group_ends"] = np.searchsorted(groups[terms], range(_GROUPS + 1))
     state["term"][: len(terms)] = terms
     state["prior"][: len(model.prior), : len(terms)] = model.prior[:, terms]
-    state["bounds"][: len(model.prior) - 1, : len(terms)] = model.bounds_in_use[:, terms]
-    state["correction"][: len(terms)] = model.correction[terms]
+    state["bounds"][: len(model.prior) - 1, : len(terms)] = model.bounds[:, terms]
+    state["has_learned"] = model.correction.any()
+    state["correction"][: len(model.prior), : len(terms)] = model.correction[:, terms]
+    state["gain"][: len(model.prior)] = model.correction[:, -1]
     state["prior_weight"], state["forest_weight"] = model.prior_weight, model.forest_weight
     state["window_ms"], state["blend_ms"] = card.window_ms, card.blend_ms
     state["smoothing_ms"], state["tallies"]["forest"] = card.smoothing_ms, -1
@@ -151,9 +160,13 @@ def score_rows(
         if game_ms > state["last_ms"]:  # with no time passed, smoothing gives a row no weight
             for feature in range(state["features"]):
                 state["inputs"][feature] = row[state["column"][feature]]
-            noted |= _apply_prior(state, game_ms, nodes.shape[0])
+            position = min(game_ms / state["window_ms"], nodes.shape[0])
+            edge = min(int(position), nodes.shape[0] - 1)
+            noted |= _apply_prior(state, game_ms, edge, position - edge)
             _apply_forests(state, nodes, leaves, game_ms)
-            _apply_teams(state, row)
+            if state["has_learned"]:
+                _apply_correction(state, edge, position - edge)
+            _apply_rules(state, row)
             _smooth(state, game_ms)
             score = state["score"]
             score[LEAD] = split_lead(state["sets"], state["smoothed"], score[WHY:])
@@ -164,12 +177,11 @@ def score_rows(
 
 
 @inner
-def _apply_prior(state: Any, game_ms: float, forests: int) -> bool:
-    position = min(game_ms / state["window_ms"], forests)
-    edge = min(int(position), forests - 1)
-    along, prior, log_odds, noted = position - edge, state["prior"], 0.0, False
+def _apply_prior(state: Any, game_ms: float, edge: int, along: float) -> bool:
+    """The time lies ``along`` the way from one window edge to the next."""
+    prior, log_odds, noted = state["prior"], 0.0, False
     for group in range(_GROUPS):
-        before = after = corrected = 0.0
+        before = after = 0.0
         for term in range(state["group_ends"][group], state["group_ends"][group + 1]):
             value, bound = state["inputs"][state["term"][term]], state["bounds"][edge, term]
             if abs(value) > bound:
@@ -178,9 +190,9 @@ def _apply_prior(state: Any, game_ms: float, forests: int) -> bool:
                 value = bound if value > 0 else -bound
             before += value * prior[edge, term]
             after += value * prior[edge + 1, term]
-            corrected += value * state["correction"][term]
+            state["held"][term] = value
         part = state["prior_parts"][group] = before * (1 - along) + after * along
-        state["raw"][group] = state["prior_weight"] * part + corrected
+        state["raw"][group] = state["prior_weight"] * part
         log_odds += part
     state["inputs"][state["features"]] = log_odds
     return noted
@@ -221,7 +233,22 @@ def _add_vote(state: Any, sums: Floats, share: float) -> None:
 
 
 @inner
-def _apply_teams(state: Any, row: Floats32) -> None:
+def _apply_correction(state: Any, edge: int, along: float) -> None:
+    weights, gain = state["correction"], state["gain"]
+    for group in range(_GROUPS):
+        fitted = state["raw"][group]
+        before, after = fitted * gain[edge], fitted * gain[edge + 1]
+        for term in range(state["group_ends"][group], state["group_ends"][group + 1]):
+            before += state["held"][term] * weights[edge, term]
+            after += state["held"][term] * weights[edge + 1, term]
+        state["raw"][group] += before * (1 - along) + after * along
+
+
+@inner
+def _apply_rules(state: Any, row: Floats32) -> None:
+    """What evenly started duels cannot teach."""
+    if state["head_start_column"]:
+        state["raw"][_ECONOMY] += row[state["head_start_column"]]
     for group in range(_GROUPS):
         state["raw"][group] *= state["team_factor"]
     if state["remaining_column"]:

@@ -13,8 +13,8 @@ import typer
 from .terminal import printable, progress
 
 if TYPE_CHECKING:
+    from ..recordings.pool import Workers
     from ..training.corpus import Skip
-    from ..training.workers import Workers
 
 
 class Variant(StrEnum):
@@ -43,10 +43,13 @@ Scheduler = Annotated[
 
 @contextmanager
 def working(jobs: int | None, scheduler: str | None = None) -> Iterator["Workers"]:
-    from ..training.workers import Workers, backend
+    from ..recordings.pool import Workers, every_core, on_cluster
 
-    with backend(scheduler):
-        yield Workers(jobs or -1, progress)
+    if scheduler is None:
+        yield Workers(jobs or every_core(), progress)
+    else:
+        with on_cluster(scheduler, progress) as workers:
+            yield workers
 
 
 def list_skipped(skipped: "list[Skip]") -> None:

@@ -39,27 +39,19 @@ def learn(
     from ...adapters.tail import path_text
     from ...models.file import load_model
     from ..training import learning
-    from ..training.corpus import UNREADABLE, Corpus, Skip, all_rows, label, read_corpus
+    from ..training.corpus import UNREADABLE, Corpus, read_corpus
     from ..training.evaluation import scorable
 
-    given, updated, outcome = load_model(model) if model else None, {}, learning.Outcome()
+    given = load_model(model) if model else None
     with working(jobs) as workers:
         corpus = scorable(read_corpus(paths, workers), given) if paths else Corpus([], [])
         if paths and not corpus.matches and {s.reason for s in corpus.skipped} == {UNREADABLE}:
             corpus.require(1, "learning")
-        if reset:
-            outcome.reset = [path_text(str(path)) for path in learning.reset(model)]
-        every = all_rows(corpus.matches, workers, "Learning") if corpus.matches else ()
-        for rows, match in zip(every, corpus.matches, strict=True):
-            lesson = learning.learn_into_file(match.summary, rows, model)
-            if lesson.refusal:
-                corpus.skipped.append(Skip(label(match.recording), lesson.refusal))
-            else:
-                updated[lesson.path] = lesson.model
-                outcome.learned += 1
-    outcome.models = [learning.progress_of(*each) for each in updated.items()]
-    outcome.skipped = corpus.skipped
-    list_skipped(corpus.skipped)
+        undone = learning.reset(model) if reset else []
+        outcome = learning.learn_into_files(corpus.matches, model, workers)
+    outcome.reset = [path_text(str(path)) for path in undone]
+    outcome.skipped += corpus.skipped
+    list_skipped(outcome.skipped)
     if as_json:
         typer.echo(msgspec.json.format(msgspec.json.encode(outcome)))
         return

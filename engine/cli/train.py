@@ -1,6 +1,5 @@
 """``initiative train``."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -34,6 +33,7 @@ def train(
     """Fit a model on finished recordings."""
     from ...adapters.sources import find_recordings
     from ...models.file import SUFFIX, model_bytes
+    from ..recordings.pool import every_core
     from ..reports.output import STDOUT, Writer, write
     from ..training.corpus import read_corpus
     from ..training.recipes import prepare
@@ -43,10 +43,10 @@ def train(
         writer.check(named, partial(_objection, None))
     with corpora.working(jobs, scheduler) as workers:
         recipe, corpus = prepare(read_corpus(paths, workers), variant)
-        recipe = replace(recipe, name=f"custom-{recipe.name}")
+        recipe = recipe.customised()
         path = named or Path(out, recipe.name + SUFFIX)
         writer.check(path, partial(_objection, None if named else corpus))
-        model = fit(recipe, corpus, seed, workers.jobs)
+        model = fit(recipe, corpus, seed, jobs or every_core())
     write(path, model_bytes(model))
     done = f"Fitted {model.card.name} on {len(corpus.matches)} matches: {path}"
     typer.echo(printable(done), err=path == STDOUT)

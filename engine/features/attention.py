@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...adapters.events import UNKNOWN, Record
 from ...kernel import allocating_kernel, inner, wide
+from ...models.model import WINDOW_PREFIX
 from . import tally as tallies
 from .columns import Column, lead
 from .tally import ACTIONS, ANYWHERE, FORWARD, OBJECTS, SUBJECTS, WINDOWS
@@ -21,7 +22,10 @@ COLUMNS = (
     *(Column(f"forward_{what}", "initiative", 1, linear=False) for what in _WHATS),  # raw counts
     *(Column(f"weighted_{what}", "initiative", 1, linear=False) for what in _WHATS),
     Column("first_escalation", "initiative", 0, linear=False),
-    *(Column(f"window_{k}", "initiative", 0, linear=False, window=k) for k in range(WINDOWS)),
+    *(
+        Column(f"{WINDOW_PREFIX}{k}", "initiative", 0, linear=False, window=k)
+        for k in range(WINDOWS)
+    ),
 )
 _DELTA, _RAW, _WEIGHTED, _ESCALATION, _WINDOW = 0, 3, 6, 9, 10
 

@@ -19,6 +19,7 @@ class Column(NamedTuple):
     window: int = 0  # the first window in which it is anything but padding
     fitted: bool = True  # False if its weight is fixed, and no model's card names it
     spare: bool = False  # if so, only a model that has no history to go on reads it
+    firm: bool = False  # whether viewers would see a contradiction if its weight defied its sign
 
 
 @inner

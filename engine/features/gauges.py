@@ -8,6 +8,7 @@ adapter has to estimate them. So their columns stay at zero until some player ha
 starting scout.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from ...adapters.events import MAX_GAUGES, MAX_PLAYERS, Capability, Gauge, Record
 from ...kernel import inner
+from ...models.model import HEAD_START
 from .columns import Column, lead
 from .tally import WINDOW_MS
 
@@ -25,6 +27,8 @@ STATE = np.dtype(
         ("has_trend", "u1", (MAX_GAUGES,)),
         ("needs_army", "u1", (MAX_GAUGES,)),
         ("soldiers", "i8"),  # the gauge that counts them while there is no army yet, or -1
+        ("workers", "i8"),  # the gauge that counts them, or -1
+        ("head_start", "f8"),
         ("snapshots", "i8"),
         ("read_ms", "i8"),
         ("reading", "f8", (MAX_PLAYERS + 1, MAX_GAUGES)),
@@ -33,7 +37,11 @@ STATE = np.dtype(
     ],
     align=True,
 )
-WIDTH = 3 * MAX_GAUGES
+WIDTH = 1 + 3 * MAX_GAUGES
+_HEAD_START = Column(HEAD_START, "economy", 1, frozenset(), fitted=False)
+_START_MS = 30_000  # a first snapshot that comes later does not show the start
+_HEAD_START_HALF_LIFE_MS = 600_000  # the fitted inputs take over, as their bounds widen
+_FAIR_FLOORS = 0.25  # 5 villagers in Age of Empires II
 _MARGIN_FLOORS = 20
 _LOSSES = ("losses", "workers_lost")  # older JSON Lines files put these under army and economy
 
@@ -43,18 +51,20 @@ def columns(gauges: Sequence[Gauge]) -> list[Column]:
         frozenset({Capability.SNAPSHOTS}),
         frozenset({Capability.SNAPSHOTS, Capability.HISTORY}),
     )
-    found = []
+    found = [_HEAD_START]
     for gauge in _scored(gauges):
         own = past if gauge.cumulative else now
         kinds = {"gauge": own} | ({"margin": own, "trend": past} if gauge.trend else {})
+        group = "fights" if gauge.shows in _LOSSES else gauge.group
         found += (
             Column(
                 f"{kind}_{gauge.name}",
-                "fights" if gauge.shows in _LOSSES else gauge.group,
+                group,
                 gauge.sign,
                 needs,
                 linear=gauge.sign != 0,
                 spare=gauge.spare,
+                firm=group == "army" or (group == "fights" and kind != "trend"),
             )
             for kind, needs in kinds.items()
         )
@@ -73,7 +83,8 @@ def start(own: Record, gauges: Sequence[Gauge]) -> None:
     own["needs_army"][: len(gauges)] = [
         gauge.group in ("army", "fights") and not gauge.unarmed for gauge in gauges
     ]
-    own["soldiers"] = next((at for at, gauge in enumerate(gauges) if gauge.shows == "army"), -1)
+    places = {gauge.shows: at for at, gauge in enumerate(gauges)}
+    own["soldiers"], own["workers"] = places.get("army", -1), places.get("workers", -1)
 
 
 @inner
@@ -91,7 +102,7 @@ def read(state: Record, row: NDArray[np.float32], game_ms: int) -> None:
     level, usual, elapsed = own["level"], own["usual"], game_ms - own["read_ms"]
     step = elapsed / (elapsed + WINDOW_MS) if own["snapshots"] else 1.0
     own["snapshots"], own["read_ms"] = own["snapshots"] + 1, game_ms
-    column = 0
+    column = 1
     for gauge in range(own["count"]):
         floor, trend = own["floor"][gauge], 0.0
         for side in range(2):
@@ -107,3 +118,18 @@ def read(state: Record, row: NDArray[np.float32], game_ms: int) -> None:
                 row[column + 1] = lead(level[0, gauge], level[1, gauge], _MARGIN_FLOORS * floor)
                 row[column + 2] = trend
         column += 1 + 2 * own["has_trend"][gauge]
+    if own["snapshots"] == 1 and state["has_history"] and game_ms <= _START_MS:
+        own["head_start"] = _head_start(own)
+    row[0] = own["head_start"] * 0.5 ** (game_ms / _HEAD_START_HALF_LIFE_MS)
+
+
+@inner
+def _head_start(own: Record) -> float:
+    """The log of the ratio of starting workers, without the few that a faction's bonus gives."""
+    gauge = own["workers"]
+    if gauge < 0:
+        return 0.0
+    ours, theirs = own["level"][0, gauge], own["level"][1, gauge]
+    fair = _FAIR_FLOORS * own["floor"][gauge]
+    unfair = max(abs(ours - theirs) - fair, 0.0)
+    return math.copysign(math.log1p(unfair / (min(ours, theirs) + fair)), ours - theirs)

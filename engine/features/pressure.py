@@ -15,10 +15,11 @@ COLUMNS = (
     Column("forward_buildings", "initiative", 1),  # by cost
     Column("tempo", "initiative", 1),  # recent actions
     Column("all_attack_moves", "initiative", 1),  # since the start
+    Column("all_actions", "initiative", 1, linear=False),  # it takes thousands of matches to weigh
 )
 
 _PLACED, _DEPTH, _UNITS, _UNIT_DEPTH, _STRIKES, _ATTACKS, _BUILT, _ACTIONS = range(8)
-_ALL_ATTACKS, _SUMS = 8, 9  # this one does not fade
+_ALL_ATTACKS, _ALL_ACTIONS, _SUMS = 8, 9, 10  # these do not fade
 _LAST_MINUTE = 1 - 1 / 60
 _LARGEST_GROUP = 40
 
@@ -31,6 +32,7 @@ def update(state: Record, event: Record, side: int, depth: float) -> None:
     sums, kind, owner = state["pressure"]["sums"][side], event["kind"], event["target_owner"]
     share = 1 / state["sides"]["size"][side]
     sums[_ACTIONS] += share
+    sums[_ALL_ACTIONS] += share
     if depth < 0:
         return
     sums[_PLACED] += share
@@ -66,3 +68,4 @@ def read(state: Record, row: NDArray[np.float32]) -> None:
     row[4] = lead(ours[_BUILT], theirs[_BUILT], 600.0)
     row[5] = lead(ours[_ACTIONS], theirs[_ACTIONS], 30.0)
     row[6] = lead(ours[_ALL_ATTACKS], theirs[_ALL_ATTACKS], 20.0)
+    row[7] = lead(ours[_ALL_ACTIONS], theirs[_ALL_ACTIONS], 100.0)

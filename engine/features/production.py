@@ -21,11 +21,12 @@ COLUMNS = (
     Column("research", "technology", 1),  # by cost, ages included
     Column("milestones", "technology", 1),
     Column("recent_spending", "economy", 1, _SIGNED),
-    Column("recent_army", "army", 1, _SIGNED),
+    Column("recent_army", "army", 1, _SIGNED, firm=True),
     Column("recent_upgrades", "technology", 1),
     Column("age", "technology", 1),  # milestones reached, and the share done of an age under way
     Column(REMAINING, "players", 1, frozenset(), fitted=False),  # the share that has not resigned
 )
+MILESTONE_COLUMNS = ("milestones", "age")  # each game says under which cause these go
 _BUSY, _UPGRADES, _BASES, _RESEARCH, _MILESTONES, _SPENDING, _ARMY, _MILITARY, _SUMS = range(9)
 _FLOORS = (250.0, 4.0, 3.0, 1000.0, 4.0, 600.0, 600.0, 600.0)
 _QUEUES = 32  # worker-making buildings per side; a new one replaces the longest idle

@@ -13,6 +13,7 @@ from ...models.model import Model
 from ...models.scorer import Scorer
 from ...storage import data_folder
 from ..features.fold import FEATURE_VERSION, column_names, columns
+from ..features.production import MILESTONE_COLUMNS
 from ..features.tally import WINDOW_MS
 
 # A game's models, best first, by the ending of their name and what they need of a recording.
@@ -38,14 +39,17 @@ def choose_model(
 
 def scorer_for(model: Model, info: MatchInfo) -> Scorer:
     """The model must fit the match. Its inputs go under today's causes, however old it is."""
-    groups = _groups(model.card.features, info.gauges)
+    groups = _groups(model.card.features, info.gauges, info.milestone_group)
     side_size = sum(player.side is not None for player in info.players) / 2
     return Scorer(model, column_names(info.gauges), info.start_ms, groups, side_size)
 
 
 @lru_cache(maxsize=16)
-def _groups(features: tuple[str, ...], gauges: tuple[Gauge, ...]) -> tuple[str, ...]:
+def _groups(
+    features: tuple[str, ...], gauges: tuple[Gauge, ...], milestone_group: str
+) -> tuple[str, ...]:
     group_of = {column.name: column.group for column in columns(gauges)}
+    group_of |= dict.fromkeys(MILESTONE_COLUMNS, milestone_group)
     return tuple(group_of[name] for name in features)
 
 

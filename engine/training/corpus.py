@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -17,15 +17,14 @@ from numpy.typing import NDArray
 from ...adapters.sources import Recording, find_recordings
 from ...adapters.tail import path_text
 from ...errors import InitiativeError, RecordingError, UnsupportedMatch
-from ..features.table import read_table
+from ..recordings.pool import Workers
 from .extracts import Arrays, Extractor, Summary, extract, training_rows
-from .workers import Workers
 
 MIN_ACTIONS, MIN_LENGTH_MS = 500, 60_000  # as in the initiative paper
 MAX_ROWS = 1_000_000  # kept for fitting; a larger corpus keeps fewer rows of each match
-_INLINE_RECORDINGS = 24
 
 UNREADABLE, DUPLICATE, NOT_A_DUEL = "unreadable", "duplicate or decoy", "not a duel"
+Value = TypeVar("Value")
 
 # Each reason to leave a match out, with a test for it. The first that applies is given.
 Rules = Mapping[str, Callable[[Summary], object]]
@@ -104,22 +103,34 @@ def read_corpus(
     """Read every recording under ``paths``. An interrupted run resumes from the cache."""
     recordings = find_recordings(paths)
     calls = [(_portable(recording), extractor, len(recordings)) for recording in recordings]
-    read = workers.map(_read, calls, "Reading recordings", _INLINE_RECORDINGS)
+    read = workers.read(_read, calls, "Reading recordings")
     matches, skipped = [], []
-    for found, recording in zip(read, recordings, strict=True):
-        if isinstance(found, Entry):
-            matches.append(found._replace(recording=recording))
+    for found, recording, (portable, *_) in zip(read, recordings, calls, strict=True):
+        if isinstance(found, InitiativeError):
+            reason = NOT_A_DUEL if isinstance(found, UnsupportedMatch) else UNREADABLE
+            skipped.append(Skip(label(recording), reason, str(found).removeprefix(f"{portable}: ")))
+        elif found:
+            matches.append(Entry(recording, *found))
         else:
-            skipped.append(Skip(label(recording), *found))
+            skipped.append(Skip(label(recording), "nothing to score"))
     return _distinct(Corpus(matches, skipped).without(rules))
 
 
-def all_rows(
-    matches: Sequence[Entry], workers: Workers, task: str
-) -> Iterator[NDArray[np.float32]]:
-    """Each match's row for every prediction. These are too large to keep, so it is read again."""
-    calls = [(_portable(match.recording),) for match in matches]
-    return workers.map(_all_rows, calls, task, _INLINE_RECORDINGS)
+def read_again(
+    task: Callable[..., Value], calls: Sequence[tuple[Any, ...]], workers: Workers, title: str
+) -> Iterator[Value]:
+    """For work on every action's row, since those are too large to keep.
+
+    Each call begins with an ``Entry``, and the task gets its recording and summary instead.
+    """
+    calls = [(_portable(match.recording), match.summary, *more) for match, *more in calls]
+    return map(_unless_failed, workers.read(task, calls, title))
+
+
+def _unless_failed(result: Value | InitiativeError) -> Value:
+    if isinstance(result, InitiativeError):
+        raise result
+    return result
 
 
 def thinned(rows: NDArray[np.float32], corpus_size: int, phase: int) -> NDArray[np.float32]:
@@ -133,25 +144,15 @@ def _portable(recording: Recording) -> Recording:
     return replace(recording, path=recording.path.absolute())
 
 
-def _all_rows(recording: Recording) -> NDArray[np.float32]:
-    return read_table(recording.read())[0].rows
-
-
-def _read(recording: Recording, extractor: Extractor, corpus_size: int) -> Entry | tuple[str, str]:
-    """The match, or the reason and detail of a skip."""
-    try:
-        summary, arrays = extract(recording, extractor)
-    except UnsupportedMatch as error:
-        return NOT_A_DUEL, str(error)
-    except (InitiativeError, OSError) as error:
-        return UNREADABLE, getattr(error, "strerror", None) or str(error)
-    except Exception as error:  # a fault that one file sets off must not cost the whole run
-        return UNREADABLE, repr(error)
+def _read(
+    recording: Recording, extractor: Extractor, corpus_size: int
+) -> tuple[Summary, Arrays] | None:
+    summary, arrays = extract(recording, extractor)
     if (rows := arrays.get("rows")) is not None:
         if not len(rows):
-            return "nothing to score", ""
+            return None
         arrays["rows"] = thinned(rows, corpus_size, int(summary.digest, 16))
-    return Entry(recording, summary, arrays)
+    return summary, arrays
 
 
 def _distinct(corpus: Corpus) -> Corpus:

@@ -11,19 +11,20 @@ from ...models.measures import Difference, Measures, Trace, Traces, difference, 
 from ...models.model import Model
 from ..match.choice import choose_model, misfit
 from ..players.ratings import Ratings
+from ..recordings.pool import Workers
 from .corpus import Corpus, Entry, Skip, label
 from .extracts import Summary
 from .recipes import MIN_MATCHES, PAPER, prepare
 from .validation import (
+    Chances,
     Scored,
+    chances_before,
     cross_validate,
     fit_panel,
     has_seen,
-    pregame_of,
     random_splits,
     score,
 )
-from .workers import Workers
 
 FORMAT = 1
 _PAPER_FOLDS = 5
@@ -70,8 +71,9 @@ def evaluate_recipe(
     corpus.require(least, f"cross-validation in {folds} folds")
     splits = random_splits(corpus.matches, folds, repeats, seed)
     recipes = {"model": recipe} | ({"paper": PAPER} if _suits_paper(corpus.matches) else {})
-    traces = cross_validate(corpus.matches, recipes, splits, workers, seed, ratings)
-    found = _evaluation(corpus, [recipe.name], traces, [False] * len(corpus.matches), ratings)
+    chances = chances_before(corpus.matches, ratings)
+    traces = cross_validate(corpus.matches, recipes, splits, workers, seed, chances)
+    found = _evaluation(corpus, [recipe.name], traces, [False] * len(corpus.matches), chances)
     return msgspec.structs.replace(found, folds=folds, repeats=repeats)
 
 
@@ -94,9 +96,9 @@ def evaluate_model(
     if _suits_paper(matches):
         splits = random_splits(matches, _PAPER_FOLDS, 1, seed)
         panel |= fit_panel(matches, {"paper": PAPER}, splits, workers, seed)
-    return _evaluation(
-        corpus, sorted(by_name), score(matches, panel, workers, ratings), seen, ratings
-    )
+    chances = chances_before(matches, ratings)
+    scored = score(matches, panel, workers, chances)
+    return _evaluation(corpus, sorted(by_name), scored, seen, chances)
 
 
 def scorable(corpus: Corpus, given: Model | None) -> Corpus:
@@ -123,9 +125,9 @@ def _evaluation(
     models: list[str],
     scored: Mapping[str, Scored],
     seen: list[bool],
-    ratings: Ratings,
+    chances: Chances,
 ) -> Evaluation:
-    rated = [bool(pregame_of(match.summary, ratings)) for match in corpus.matches]
+    rated = [chance is not None for chance in chances]
     unseen = [at for at, known in enumerate(seen) if not known]
     on_air, position = scored["model"]
     paper = scored["paper"].position if "paper" in scored else None

@@ -12,6 +12,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from ...adapters.events import Batch, Capability, MatchInfo
@@ -42,7 +43,7 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     end_ms: int
     escalation_ms: int | None
     actions: int
-    player_ratings: dict[int, float]  # the recording's own, by player number
+    player_ratings: dict[int, int]  # the recording's own, by player number
 
     @property
     def pregame(self) -> Pregame | None:
@@ -69,7 +70,14 @@ def training_rows(table: FeatureTable, batch: Batch) -> Arrays:
 
 
 def extract(recording: Recording, extractor: Extractor) -> tuple[Summary, Arrays]:
-    content = recording.read()
+    """With what is known of the recording beside its content: its tag, and a download's ratings."""
+    summary, arrays = _of_content(recording.read(), extractor)
+    info = replace(summary.info, id=summary.info.id + recording.tag)
+    ratings = recording.receipt.completed(summary.info, summary.player_ratings)
+    return replace(summary, info=info, player_ratings=ratings), arrays
+
+
+def _of_content(content: bytes, extractor: Extractor) -> tuple[Summary, Arrays]:
     digest = hashlib.sha256(content).hexdigest()[:32]
     path = cache_folder() / "features" / code_key(extractor) / digest[:2] / f"{digest}.rows"
     if found := load_extract(path):

@@ -1,34 +1,33 @@
 """Updates model files from finished matches."""
 
 import logging
-import stat
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from filelock import FileLock
-from numpy.typing import NDArray
+from scipy.special import logit
 
+from ...adapters.sources import Recording
 from ...adapters.tail import path_text
 from ...errors import ModelError
+from ...models import online
 from ...models.file import SHIPPED, SUFFIX, load_model, save_model
 from ...models.model import Model
-from ...models.online import RECENT, forget, has_drifted, learn_match, running_mean, scores
+from ...models.online import RECENT, Lesson, forget, has_drifted, running_mean, scores
 from ..features.fold import column_names
+from ..features.table import read_table
 from ..match.choice import choose_model, learned_path, load_copy
-from .corpus import Skip
+from ..recordings.pool import Workers
+from .corpus import Entry, Skip, label, read_again
 from .extracts import Summary
-from .validation import trace_of
+from .validation import packed, traces_of, unpacked
 
-
-class Lesson(NamedTuple):
-    path: Path
-    model: Model  # as that file now holds it
-    refusal: str | None  # why the match was not learned from
+_SAVE_EVERY = 1000  # matches, so that an interrupted run keeps most of its work
 
 
 class Record(msgspec.Struct):
@@ -58,7 +57,71 @@ class Outcome(msgspec.Struct, kw_only=True):
     skipped: list[Skip] = []
 
 
-def progress_of(path: Path, model: Model) -> Progress:
+def learn_into_files(matches: Sequence[Entry], given: Path | None, workers: Workers) -> Outcome:
+    """Update the ``given`` model, or else the user's copy of the shipped one for each match."""
+    outcome = Outcome()
+    for shipped, own in _by_shipped_model(matches, given).items():
+        path = learned_path(shipped.card.name) if shipped else given
+        assert path
+        with _locked(path):
+            model = _copy_of(shipped, path) if shipped else load_model(path)
+            new, refused = _unseen(own, model)
+            lessons = lessons_of(model, new, workers)
+            while some := list(islice(lessons, _SAVE_EVERY)):
+                model = online.learn(model, some)
+                save_model(model, path.resolve())  # a link stays a link
+        outcome.learned += len(new)
+        outcome.skipped += refused
+        if new:
+            outcome.models.append(_progress(path, model))
+    return outcome
+
+
+def lessons_of(
+    model: Model, matches: Sequence[Entry], workers: Workers
+) -> Iterator[tuple[Lesson, bool]]:
+    """Each match as the learner takes it, with whether side 0 won."""
+    fitted = packed(forget(model))
+    return read_again(_lesson, [(match, fitted) for match in matches], workers, "Learning")
+
+
+def _lesson(recording: Recording, match: Summary, fitted: bytes) -> tuple[Lesson, bool]:
+    """On air, the correction is smoothed. Inputs that are as old as its delay stand for that."""
+    model, rows = unpacked(fitted), read_table(recording.read())[0].rows
+    trace, names = traces_of(model, match, rows)[1], column_names(match.info.gauges)
+    latest = np.searchsorted(rows[:, 0], trace.grid_ms - model.card.smoothing_ms, "right") - 1
+    inputs = rows[latest][:, [0, *map(names.index, model.card.features)]]
+    inputs[latest < 0], inputs[:, 0] = 0, trace.grid_ms
+    won = match.winner == 0
+    return Lesson(match.digest, inputs, logit(trace.win if won else 1 - trace.win)), won
+
+
+def _by_shipped_model(
+    matches: Sequence[Entry], given: Path | None
+) -> dict[Model | None, list[Entry]]:
+    """None stands for a file of the user's own."""
+    if given:
+        return {load_model(given) if _is_shipped(given) else None: list(matches)}
+    groups: dict[Model | None, list[Entry]] = defaultdict(list)
+    for match in matches:
+        summary = match.summary
+        groups[choose_model(summary.info, summary.capabilities, learned=False)].append(match)
+    return groups
+
+
+def _unseen(matches: Sequence[Entry], model: Model) -> tuple[list[Entry], list[Skip]]:
+    reasons = dict.fromkeys(model.card.learned, "already learned")
+    reasons |= dict.fromkeys(model.card.matches, "in the training set")
+    new, refused = [], []
+    for match in matches:
+        if reason := reasons.get(match.summary.digest):
+            refused.append(Skip(label(match.recording), reason))
+        else:
+            new.append(match)
+    return new, refused
+
+
+def _progress(path: Path, model: Model) -> Progress:
     history, records = scores(model), []
     for latest in sorted({len(history), min(len(history), RECENT)}):
         mean = running_mean(history[-latest:])
@@ -69,35 +132,6 @@ def progress_of(path: Path, model: Model) -> Progress:
     )
 
 
-def learn(model: Model, match: Summary, rows: NDArray[np.float32]) -> Model:
-    """Score the match on every action, and only then learn from it."""
-    scored, names = trace_of(model, match, rows), column_names(match.info.gauges)
-    latest = np.searchsorted(rows[:, 0], scored.grid_ms, "right") - 1
-    features = rows[latest][:, [names.index(name) for name in model.card.features]]
-    features[latest < 0] = 0
-    winners = -features if match.winner else features
-    return learn_match(model, match.digest, winners, scored, trace_of(forget(model), match, rows))
-
-
-def learn_into_file(match: Summary, rows: NDArray[np.float32], given: Path | None) -> Lesson:
-    """Update the ``given`` model, or else the user's copy of the shipped one for the match."""
-    if given is None or _is_shipped(given):
-        info, capabilities = match.info, match.capabilities
-        shipped = load_model(given) if given else choose_model(info, capabilities, learned=False)
-        path = learned_path(shipped.card.name)
-    else:
-        shipped, path = None, given
-    with _locked(path):
-        model = _copy_of(shipped, path) if shipped else load_model(path)
-        if match.digest in model.card.matches:
-            return Lesson(path, model, "in the training set")
-        if match.digest in model.card.learned:
-            return Lesson(path, model, "already learned")
-        model = learn(model, match, rows)
-        _save(model, path)
-    return Lesson(path, model, None)
-
-
 def reset(given: Path | None) -> list[Path]:
     """Undo all learning of the ``given`` model, or of every shipped one. Returns what changed."""
     if given and not _is_shipped(given):
@@ -105,7 +139,7 @@ def reset(given: Path | None) -> list[Path]:
         with _locked(given):
             model = load_model(given)
             if model.card.learned:
-                _save(forget(model), given)
+                save_model(forget(model), given.resolve())
         return [given] if model.card.learned else []
     shipped = [given] if given else sorted(SHIPPED.glob("*" + SUFFIX))
     copies = {path: each for each in shipped if (path := learned_path(each.stem)).exists()}
@@ -140,12 +174,3 @@ def _copy_of(shipped: Model, path: Path) -> Model:
         aside = path.replace(next(name for name in names if not name.exists()))
         logging.getLogger(__name__).warning("Starting over, and keeping %s. %s", aside, error)
         return shipped
-
-
-def _save(model: Model, path: Path) -> None:
-    """A link stays a link, and a file keeps its permissions."""
-    path = path.resolve()
-    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
-    save_model(model, path)
-    if mode is not None:
-        path.chmod(mode)

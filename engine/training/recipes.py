@@ -3,12 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ...adapters.events import Capability, Gauge
+from ...errors import InitiativeError
 from ...models.examples import Example, Input
 from ...models.fitting import Settings, fit_model
 from ...models.model import Card, Model
@@ -16,8 +18,8 @@ from ..features.columns import Column
 from ..features.fold import FEATURE_VERSION, columns
 from ..features.tally import WINDOW_MS, WINDOWS
 from ..match.choice import GENERIC, VARIANTS
+from ..recordings.pool import Workers
 from .corpus import Corpus, Entry
-from .workers import backend
 
 MIN_MATCHES = 10
 ENDINGS = {ending.lstrip("-") or "full": ending for ending in VARIANTS}
@@ -60,11 +62,18 @@ class Recipe:
             smoothing_ms=self.smoothing_ms,
             matches=tuple(match.summary.digest for match in matches),
         )
-        inputs = [Input(column.sign, column.linear, column.window) for column in chosen.values()]
+        inputs = [
+            Input(column.sign, column.linear, column.window, column.firm)
+            for column in chosen.values()
+        ]
         examples = [_example(match, [0, *chosen]) for match in matches]
-        # Threads change the order of sums, and under Dask every single tree would become a task.
-        with threadpool_limits(1), backend():
-            return fit_model(card, inputs, examples, forests, self.settings, seed, jobs)
+        spread = partial(Workers(jobs).map, label="")
+        with threadpool_limits(1):  # threads change the order of sums
+            return fit_model(card, inputs, examples, forests, self.settings, seed, spread)
+
+    def customised(self) -> "Recipe":
+        """Under a name that tells a user's model from the shipped one."""
+        return replace(self, name=f"custom-{self.name}")
 
     def _reads(self, column: Column) -> bool:
         needless = column.spare and Capability.HISTORY in self.needs
@@ -94,6 +103,7 @@ PAPER = Recipe(
         deepens_at=math.inf,
         stages=1,
         rows_per_match=14,
+        most_rows=2500,  # far more than three inputs and five levels need
         leaf_matches=0,
         max_features=0.5,  # one of three, as the square root gives
         random_thresholds=False,
@@ -109,6 +119,8 @@ def prepare(corpus: Corpus, variant: str | None = None) -> tuple[Recipe, Corpus]
 
     Without a ``variant``, it is the best one that at least half of the matches can feed.
     """
+    if variant and variant not in (known := [*ENDINGS, GENERIC]):
+        raise InitiativeError(f"there is no variant {variant!r}; choose from {', '.join(known)}")
     corpus.require(MIN_MATCHES, "fitting a model")
     variant = variant or _best_variant(corpus.matches)
     needs = ANY_GAME.needs if variant == GENERIC else VARIANTS[ENDINGS[variant]]

@@ -1,24 +1,34 @@
 """Scores matches as they would be scored on air, with models that may be fitted without them."""
 
+import io
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from ...adapters.sources import Recording
+from ...models.file import model_bytes, read_model
 from ...models.measures import Course, Trace, trace
 from ...models.model import Model
 from ...models.pregame import Blend
 from ...models.scorer import LEAD, SPREAD
+from ..features.table import read_table
 from ..match.choice import scorer_for
 from ..messages import Pregame
-from ..players.ratings import Ratings, typed_pregame
-from .corpus import Entry, all_rows
+from ..players.entry import Entry as Played
+from ..players.pregame import pregames
+from ..players.ratings import Ratings
+from ..recordings.pool import Workers
+from .corpus import Entry, read_again
 from .extracts import Summary
 from .recipes import Recipe
-from .workers import Workers
 
 Panel = Mapping[str, Sequence[Sequence[Model]]]  # by name and match, the models that score it
+Chances = Sequence[Pregame | None]  # by match
 
 
 class Scored(NamedTuple):
@@ -55,10 +65,11 @@ def cross_validate(
     splits: Sequence[Split],
     workers: Workers,
     seed: int = 0,
-    ratings: Ratings = "auto",
+    chances: Chances | None = None,
 ) -> dict[str, Scored]:
     """By recipe and match, a trace from each split that tests the match."""
-    return score(matches, fit_panel(matches, recipes, splits, workers, seed), workers, ratings)
+    panel = fit_panel(matches, recipes, splits, workers, seed)
+    return score(matches, panel, workers, chances or chances_before(matches))
 
 
 def fit_panel(
@@ -81,36 +92,50 @@ def fit_panel(
 
 
 def score(
-    matches: Sequence[Entry], panel: Panel, workers: Workers, ratings: Ratings = "auto"
+    matches: Sequence[Entry], panel: Panel, workers: Workers, chances: Chances
 ) -> dict[str, Scored]:
     """Each recording is read once, however many models score it, and not at all if none does."""
     scored = {name: Scored([[] for _ in matches], [[] for _ in matches]) for name in panel}
     wanted = [at for at in range(len(matches)) if any(models[at] for models in panel.values())]
-    every = all_rows([matches[at] for at in wanted], workers, "Scoring every action")
-    for rows, at in zip(every, wanted, strict=True):
-        match = matches[at].summary
-        for name, models in panel.items():
-            for model in models[at]:
-                on_air, position = _traces(model, match, rows, pregame_of(match, ratings))
-                scored[name].on_air[at].append(on_air)
-                scored[name].position[at].append(position)
+    pack, calls = cache(packed), []
+    for at in wanted:
+        models = [(name, pack(model)) for name in panel for model in panel[name][at]]
+        calls.append((matches[at], models, chances[at]))
+    every = read_again(_score_match, calls, workers, "Scoring every action")
+    for traces, at in zip(every, wanted, strict=True):
+        for name, on_air, position in traces:
+            scored[name].on_air[at].append(on_air)
+            scored[name].position[at].append(position)
     return scored
 
 
-def pregame_of(match: Summary, ratings: Ratings) -> Pregame | None:
-    """The player book and the ladder are left out: the figures must not depend on the user."""
-    if isinstance(ratings, str):
-        return match.pregame if ratings == "auto" else None
-    return typed_pregame(ratings, match.info.rating_scale)
+def chances_before(matches: Sequence[Entry], ratings: Ratings = "auto") -> Chances:
+    """The pre-game chances that any other command would give these matches."""
+    summaries = (match.summary for match in matches)
+    entries = [Played(each.info, True, each.winner, each.player_ratings) for each in summaries]
+    return pregames(entries, ratings)
 
 
-def trace_of(model: Model, match: Summary, rows: NDArray[np.float32]) -> Trace:
-    """Of the position alone."""
-    return _traces(model, match, rows, None)[1]
+def packed(model: Model) -> bytes:
+    """What a worker needs of a model. Equal bytes let it prepare the model only once."""
+    card = msgspec.structs.replace(model.card, matches=(), learned=(), notes={})
+    return model_bytes(replace(model, card=card, memory=None))
 
 
-def _traces(
-    model: Model, match: Summary, rows: NDArray[np.float32], pregame: Pregame | None
+@lru_cache(maxsize=64)
+def unpacked(model: bytes) -> Model:
+    return read_model(io.BytesIO(model), "the model")
+
+
+def _score_match(
+    recording: Recording, match: Summary, models: list[tuple[str, bytes]], pregame: Pregame | None
+) -> list[tuple[str, Trace, Trace]]:
+    rows = read_table(recording.read())[0].rows
+    return [(name, *traces_of(unpacked(model), match, rows, pregame)) for name, model in models]
+
+
+def traces_of(
+    model: Model, match: Summary, rows: NDArray[np.float32], pregame: Pregame | None = None
 ) -> tuple[Trace, Trace]:
     """What goes on air, and the position."""
     start_ms, times = match.info.start_ms, rows[:, 0].astype(np.int64)

@@ -9,12 +9,15 @@ from builder import build
 from support import ROOT
 
 from initiative import Match, load_model
+from initiative.adapters.games import SIMULATED
 from initiative.errors import ModelError
-from initiative.models.file import FORMAT, SHIPPED, model_bytes, save_model
+from initiative.models.file import FORMAT, SHIPPED, save_model
 from initiative.models.scorer import LEAD, Scorer
 
 MODEL = load_model(SHIPPED / "aoe2.model")
 CONTENT = build(seconds=60)
+# The lead that the release which wrote each file gave for one row.
+STORED = {"1": 0.208271, "2": 0.266853, "2-learned": 0.266922, "3": 0.268004}
 
 
 def with_card(model, **fields):
@@ -31,18 +34,26 @@ def test_a_model_survives_its_file_and_the_file_has_no_pickle(tmp_path):
         assert not any(arrays[name].dtype.hasobject for name in arrays)
 
 
-@pytest.mark.parametrize(("version", "expected"), [(1, 0.208271), (2, 0.266853)])
-def test_a_stored_model_still_scores_and_is_written_as_it_was(version, expected):
+@pytest.mark.parametrize("name", STORED)
+def test_a_stored_model_still_scores_the_same_and_can_be_written_in_today_s_format(name, tmp_path):
     """The files stand for those that users have. Never write them again."""
-    path = ROOT / "tests" / "stored" / f"format-{version}.model"
-    model = load_model(path)
-    Match(model).feed(CONTENT)
-    rows = np.array([[ms, 0.1, 0.2, 0.1, -0.3] for ms in range(900_000, 999_000, 3000)])
-    lead = Scorer(model, ["game_ms", *model.card.features]).score(rows)[-1, LEAD]
-    assert lead == pytest.approx(expected, abs=1e-5)
-    with np.load(path) as stored, np.load(io.BytesIO(model_bytes(model))) as written:
-        assert stored["format"] == version and list(stored) == list(written)
-        assert all(np.array_equal(stored[name], written[name]) for name in stored)
+    stored = load_model(ROOT / "tests" / "stored" / f"format-{name}.model")
+    save_model(stored, tmp_path / "again.model")
+    for model in (stored, load_model(tmp_path / "again.model")):
+        Match(model).feed(CONTENT)
+        row = np.resize([0.1, 0.2, 0.1, -0.3], len(model.card.features))
+        rows = np.array([[ms, *row] for ms in range(900_000, 999_000, 3000)])
+        lead = Scorer(model, ["game_ms", *model.card.features]).score(rows)[-1, LEAD]
+        assert lead == pytest.approx(STORED[name], abs=1e-5)
+        assert model.card == stored.card
+
+
+def test_an_older_model_s_inputs_go_under_today_s_causes():
+    regrouped = with_card(MODEL, groups=("army",) * len(MODEL.card.features))
+    old, new = Match(regrouped), Match(MODEL)
+    for match in (old, new):
+        match.feed(SIMULATED.read_bytes())
+    assert list(old.timeline) == list(new.timeline) and old.timeline.why["fights"].any()
 
 
 def rewritten(path, **changes):
@@ -54,12 +65,17 @@ def rewritten(path, **changes):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": np.array(3)}, "format 3 needs a newer release"),
+        ({"format": np.array(4)}, "format 4 needs a newer release"),
         ({"prior": np.array([object()])}, "not a model file"),
         ({"card": np.frombuffer(b"{}", np.uint8)}, "not a model file"),
         ({"feature": MODEL.forests.feature + 500}, "do not fit together"),
         ({"prior": MODEL.prior[:-1]}, "do not fit together"),
         ({"prior": MODEL.prior * np.nan}, "do not fit together"),
+        ({"correction": MODEL.prior}, "do not fit together"),
+        (
+            {"curvature": np.eye(2), "pull": np.zeros(3), "trial": np.zeros(4)},
+            "do not fit together",
+        ),
         ({"bounds": MODEL.prior}, "do not fit together"),
         ({"bounds": MODEL.prior[1:] * 0}, "do not fit together"),
         ({"threshold": MODEL.forests.threshold * np.nan}, "do not fit together"),

@@ -6,8 +6,7 @@ from scipy.special import expit
 
 from initiative.models.examples import Example, Input, Stack
 from initiative.models.fitting import RESTRAINTS, Settings, fit_model
-from initiative.models.model import Card
-from initiative.models.pregame import HALF_LIFE_MS
+from initiative.models.model import HALF_LIFE_MS, Card
 from initiative.models.prior import fit_prior
 from initiative.models.scorer import LEAD, WHY, Scorer
 
@@ -44,10 +43,20 @@ def test_targets_mix_later_chances_with_the_result_within_a_match():
 
 def test_the_prior_finds_the_true_weights_and_keeps_to_the_known_signs():
     stack = Stack.of(walks(3000), WINDOW_MS)
-    prior = fit_prior(stack, [Input(1, True, 0), Input(0, True, 0)], 5, RESTRAINTS[-1])
+    prior = fit_prior(stack, [Input(1, True, 0), Input(0, True, 0)], 5, RESTRAINTS[-2])
     assert prior[2:, 0] == approx([2] * 3, abs=0.25)
     assert np.abs(prior[:, 1]).max() < 0.05 and not prior[0].any()
     assert not fit_prior(stack, [Input(-1, True, 0), Input(1, False, 0)], 5, RESTRAINTS[0]).any()
+
+
+def test_the_loosest_restraint_reads_more_inputs_and_keeps_only_the_firm_signs():
+    stack = Stack.of(walks(1000), WINDOW_MS)
+
+    def weight(known):
+        return fit_prior(stack, [known, Input(0, True, 0)], 5, RESTRAINTS[-1])[-2, 0]
+
+    assert weight(Input(-1, False, 0)) == approx(2, abs=0.5)
+    assert weight(Input(-1, True, 0, firm=True)) == weight(Input(1, False, 1)) == 0
 
 
 def test_forests_find_what_the_prior_cannot_and_the_cause_is_named():

@@ -3,7 +3,8 @@ import pytest
 from support import ROOT
 
 from initiative import load_model
-from initiative.models.pregame import HALF_LIFE_MS, Blend
+from initiative.models.model import HALF_LIFE_MS
+from initiative.models.pregame import Blend
 
 CARD = load_model(ROOT / "tests" / "stored" / "format-1.model").card
 

@@ -13,7 +13,7 @@ from support import ROOT
 from initiative import Match, load_model
 from initiative.models.file import SHIPPED
 from initiative.models.forest import export
-from initiative.models.model import CAUSES, GROUPS, REMAINING, Card, Forests, Model
+from initiative.models.model import CAUSES, GROUPS, HEAD_START, REMAINING, Card, Forests, Model
 from initiative.models.scorer import LEAD, SPREAD, WHY, Scorer
 
 MODEL = load_model(SHIPPED / "aoe2.model")
@@ -30,7 +30,7 @@ TREE = Forests(
     np.array([[[np.inf, 0, 0.5, np.inf]]]),
     np.array([[[0, 0.65, 0.6, 0.7, 0.5, 0.7, 0.7, 0.7]]], np.float32),
 )
-LINEAR = Model(CARD, np.ones((2, 6)), TREE, 1, 0, np.zeros(6), np.full((1, 6), 0.5))
+LINEAR = Model(CARD, np.ones((2, 6)), TREE, 1, 0, np.zeros((2, 7)), np.full((1, 6), 0.5))
 
 
 def timed(rows):
@@ -54,7 +54,7 @@ def test_the_vote_is_scikit_learn_s_whichever_rows_came_before(forest):
     on = forests.threshold[np.isfinite(forests.threshold)][:400].astype(np.float32)
     edges = np.concatenate([on, np.nextafter(on, np.float32(9)), np.nextafter(on, np.float32(-9))])
     rows = np.concatenate([rows, np.repeat(np.append(edges, -edges)[:, None], 6, axis=1)])
-    model = Model(CARD, np.zeros((2, 6)), forests, 0, 1, np.zeros(6))
+    model = Model(CARD, np.zeros((2, 6)), forests, 0, 1, np.zeros((2, 7)), np.ones((1, 6)))
     scores = Scorer(model, NAMES).score(timed(rows))
     votes = np.array(
         [
@@ -87,6 +87,20 @@ def test_an_input_is_held_at_its_bound_and_named_once_it_is_far_out():
     lead = scorer.score(timed(rows))[:, LEAD]
     assert lead + 0.5 == approx(expit([0.4, 0.5, -0.5, 0.5, 0]))
     assert scorer.far_out() == [(3, "army")]
+
+
+def test_a_correction_varies_with_time_and_scales_the_fitted_log_odds_cause_by_cause():
+    correction = np.zeros((2, 7))
+    correction[:, 1], correction[:, 6] = (1, 5), (0, 2)
+    scorer = Scorer(replace(LINEAR, correction=correction), NAMES)
+    scores = scorer.score(np.array([[250_000, 0, 9, 0, 0, 0, 0], [2_000_000, 0, 0, 0.2, 0, 0, 0]]))
+    assert scores[:, LEAD] + 0.5 == approx(expit([0.5 * 1.5 + 0.5 * 2, 0.2 * 3]))
+    assert scores[1, ARMY] == approx(scores[1, LEAD])
+
+
+def test_a_head_start_is_the_economy_s():
+    scores = Scorer(LINEAR, [*NAMES, HEAD_START]).score(timed([[0] * 6 + [1.5]]))
+    assert scores[0, WHY + GROUPS.index("economy")] == approx(expit(1.5) - 0.5)
 
 
 def test_a_model_of_format_1_has_bounds_too():

@@ -75,6 +75,7 @@ CASES = {
         200 * RECENT**10 / (200 * RECENT**10 + 600),
     ),
     "tempo": ([{}, {}, HOME, {"player": 2}], 2 * RECENT**10 / (4 * RECENT**10 + 30)),
+    "all_actions": ([{}, {}, HOME, {"player": 2}], 2 / (4 + 100)),
     "worker_production": (
         [{**WORKERS, "amount": 9}, {**WORKERS, "player": 2, "work_ms": 4000}],
         (10 - 4) / (14 + 250),  # seconds of work, and not the length of the queue
@@ -149,13 +150,25 @@ def test_a_team_s_gauge_is_its_players_mean():
     assert row["gauge_bank"] == approx(30 / 80)
 
 
+@pytest.mark.parametrize(
+    ("second", "workers", "expected"),
+    [(0, (3, 33), -np.log(33 / 8)), (0, (6, 3), 0), (0, (30, 27), 0), (60, (33, 3), 0)],
+)
+def test_only_an_unfair_start_is_a_head_start_and_it_fades(second, workers, expected):
+    gauges = (Gauge("workers", "economy", 1, 20, shows="workers"),)
+    lines = *snapshot(second, *zip(workers)), *snapshot(600, [80], [10])
+    assert [row["head_start"] for row in rows_of(*lines, gauges=gauges)] == approx(
+        [expected, expected / 2]
+    )
+
+
 def test_the_army_s_gauges_wait_for_an_army():
     gauges = (
         Gauge("soldiers", "army", 1, 7, shows="army"),
-        Gauge("dead", "army", -1, 7),
-        Gauge("bank", "economy", 1, 7),
+        Gauge("dead", "fights", -1, 7),
+        Gauge("dead_workers", "fights", -1, 7, unarmed=True),
     )
     readings = [snapshot(at, (soldiers, 3, 3), (1, 0, 0)) for at, soldiers in enumerate((1, 2, 0))]
     rows = rows_of(*(line for lines in readings for line in lines), gauges=gauges)
     assert [row["gauge_dead"] for row in rows] == approx([0, 0.3, 0.3])
-    assert [row["gauge_bank"] for row in rows] == approx([0.3, 0.3, 0.3])
+    assert [row["gauge_dead_workers"] for row in rows] == approx([0.3, 0.3, 0.3])

@@ -4,16 +4,18 @@ import csv
 import json
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 from corpora import feature_cache, folder_of, invoke  # noqa: F401
 
 from initiative import InitiativeError, load_model, read_match
-from initiative.engine.training import evaluation
+from initiative.engine.recordings.pool import Workers
+from initiative.engine.training import api, evaluation
 from initiative.engine.training.corpus import read_corpus
 from initiative.engine.training.recipes import PAPER
 from initiative.engine.training.validation import fit_panel, random_splits
-from initiative.engine.training.workers import Workers
+from initiative.models.file import model_bytes
 
 SMALL_PAPER = replace(PAPER, settings=replace(PAPER.settings, trees=5))
 
@@ -85,6 +87,20 @@ def test_cross_validation_finds_the_script_of_the_simulation(tmp_path):
     assert (found["models"], found["folds"], found["seen"]) == (["aoe2-classic"], 2, [])
     assert found["model"]["last_segment_accuracy"]["low"] > 0.5
     assert len(found["model"]["segment_accuracy"]) == len(found["paper"]["segment_accuracy"]) == 10
+
+
+def test_python_gets_what_the_commands_give(tmp_path, caplog):
+    old, new = folder_of(tmp_path / "old", range(10)), folder_of(tmp_path / "new", [10, 11])
+    (notes := tmp_path / "notes").write_text("not a recording")
+    invoke("train", old, "--out", tmp_path / "m.model", "--variant", "classic")
+    model = api.train([old, notes], variant="classic")
+    assert model_bytes(model) == (tmp_path / "m.model").read_bytes()
+    assert "notes: unreadable" in caplog.text
+    found = json.loads(msgspec.json.encode(api.evaluate(str(new), model, ratings=(1900, 1500))))
+    assert found == evaluated(new, "--model", tmp_path / "m.model", "--ratings", "1900,1500")
+    for mistake in ({"folds": 1}, {"repeats": 2}, {"folds": 2, "variant": "best"}):
+        with pytest.raises(InitiativeError):
+            api.evaluate(old, **mistake)
 
 
 def test_team_games_are_scored_on_request(tmp_path):

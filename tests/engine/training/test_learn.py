@@ -1,6 +1,7 @@
 """``initiative learn``."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -9,53 +10,53 @@ import numpy as np
 import pytest
 from builder import build
 from corpora import feature_cache, folder_of, invoke  # noqa: F401
+from support import ROOT
 
 from initiative import InitiativeError, load_model, read_match
+from initiative.engine.features.table import read_table
 from initiative.engine.match.choice import learned_path
-from initiative.engine.training.corpus import all_rows, read_corpus
-from initiative.engine.training.learning import learn, learn_into_file
-from initiative.engine.training.validation import trace_of
-from initiative.engine.training.workers import Workers
+from initiative.engine.recordings.pool import Workers
+from initiative.engine.training.corpus import read_corpus
+from initiative.engine.training.learning import learn_into_files, lessons_of
+from initiative.engine.training.validation import traces_of
 from initiative.models import online
 from initiative.models.file import SHIPPED, model_bytes, save_model
-from initiative.models.measures import Trace
 
 MODEL = SHIPPED / "aoe2.model"
 
 
-def lessons(folder, seeds):
-    matches = read_corpus([folder_of(folder, seeds)], Workers()).matches
-    rows = all_rows(matches, Workers(), "")
-    return [(match.summary, each) for match, each in zip(matches, rows, strict=True)]
+def matches_of(folder, seeds):
+    return read_corpus([folder_of(folder, seeds)], Workers()).matches
 
 
-def test_one_step_follows_the_gradient_of_the_match_s_mean_loss():
-    model = load_model(MODEL)
-    features = np.zeros((2, len(model.correction)), np.float32)
-    features[:, 0] = 1, 0.5
-    scored = Trace(None, np.array([0.5, 0.8]), None, None, None)
-    learned = online.learn_match(model, "a", features, scored, scored)
-    assert learned.correction[0] == pytest.approx(online.RATE * (0.5 * 1 + 0.2 * 0.5) / 2)
-    assert not learned.correction[1:].any() and not model.correction.any()
-
-
-def test_a_match_is_scored_before_it_is_learned_and_an_ignorant_model_improves(tmp_path):
+def test_a_match_is_scored_as_on_air_before_it_is_learned_and_an_ignorant_model_improves(tmp_path):
+    *matches, last = matches_of(tmp_path / "games", range(25))
     model = replace(load_model(MODEL), prior_weight=0.0, forest_weight=0.0)
-    for match, rows in lessons(tmp_path / "games", range(12)):
-        before, model = trace_of(model, match, rows).brier, learn(model, match, rows)
-        assert online.scores(model)[-1][:2] == pytest.approx((before, 0.25))
-        assert trace_of(model, match, rows).brier < before
-    assert online.running_mean(online.scores(model)[-4:]).brier < 0.25
+    model = online.learn(model, lessons_of(model, matches, Workers()))
+    rows = read_table(last.recording.read())[0].rows
+    aired = traces_of(model, last.summary, rows)[1]
+    score = online.scores(online.learn(model, lessons_of(model, [last], Workers())))[-1]
+    assert score[:2] == pytest.approx((aired.brier, 0.25), abs=0.002) and aired.brier < 0.24
     mirrored = np.column_stack([rows[:, 0], -rows[:, 1:]])
-    assert trace_of(model, match, mirrored).win == pytest.approx(
-        1 - trace_of(model, match, rows).win
-    )
+    assert traces_of(model, last.summary, mirrored)[1].win == pytest.approx(1 - aired.win)
+
+
+@pytest.mark.parametrize("name", ["1", "2", "2-learned", "3"])
+def test_a_stored_model_goes_on_learning_and_keeps_what_it_had(tmp_path, name):
+    stored = ROOT / "tests" / "stored" / f"format-{name}.model"
+    path = shutil.copy(stored, tmp_path)
+    invoke("learn", folder_of(tmp_path / "games", [77]), "--model", path)
+    before, after = load_model(stored), load_model(path)
+    assert after.card.learned[:-1] == before.card.learned
+    assert online.scores(after)[:-1] == online.scores(before)
+    if not before.memory:  # one match earns no trust
+        assert np.array_equal(after.correction, before.correction)
 
 
 def test_the_user_s_copy_goes_on_air_learns_once_and_resets(tmp_path):
-    folder, shipped = folder_of(tmp_path / "games", range(2)), MODEL.read_bytes()
+    folder, shipped = folder_of(tmp_path / "games", range(12)), MODEL.read_bytes()
     before = read_match(folder / "0.aoe2record").timeline.win
-    assert "Learned from 2 matches" in invoke("learn", folder, "--model", MODEL).stdout
+    assert "Learned from 12 matches" in invoke("learn", folder, "--model", MODEL).stdout
     learned = learned_path("aoe2").read_bytes()
     assert not np.array_equal(read_match(folder / "0.aoe2record").timeline.win, before)
     again = invoke("learn", folder_of(tmp_path / "other view", [1], cameras=True))
@@ -79,11 +80,11 @@ def test_a_given_model_skips_its_training_set_and_resets_to_the_same_bytes(tmp_p
 
 
 def test_runs_at_the_same_time_lose_nothing_and_repeat_nothing(tmp_path):
-    work = lessons(tmp_path / "games", range(6))
+    work = matches_of(tmp_path / "games", range(6))
     with ThreadPoolExecutor(6) as pool:
-        list(pool.map(lambda each: learn_into_file(*each, None), work * 2))
+        list(pool.map(lambda each: learn_into_files([each], None, Workers()), work * 2))
     learned = load_model(learned_path("aoe2")).card.learned
-    assert sorted(learned) == sorted(match.digest for match, _ in work)
+    assert sorted(learned) == sorted(match.summary.digest for match in work)
 
 
 def test_bad_input_changes_nothing(tmp_path):
@@ -100,7 +101,7 @@ def test_bad_input_changes_nothing(tmp_path):
 def older_release_s_copy():
     model = load_model(MODEL)
     card = msgspec.structs.replace(model.card, learned=("a match",))
-    return model_bytes(replace(model, card=card, prior=2 * model.prior, correction=model.prior[-1]))
+    return model_bytes(replace(model, card=card, prior=2 * model.prior))
 
 
 @pytest.mark.parametrize(
