@@ -10,18 +10,31 @@ if TYPE_CHECKING:
     from .engine.match.match import Match
     from .engine.recordings.many import read_match
     from .engine.reports.export import export_table
+    from .engine.training.api import evaluate, train
     from .errors import InitiativeError
-    from .models.file import load_model
+    from .models.file import load_model, save_model
 
 __version__ = "0.2.0"
-__all__ = ["InitiativeError", "Match", "export_table", "load_model", "read_match"]
+__all__ = [
+    "InitiativeError",
+    "Match",
+    "evaluate",
+    "export_table",
+    "load_model",
+    "read_match",
+    "save_model",
+    "train",
+]
 
 _HOMES = {
     "InitiativeError": ".errors",
     "Match": ".engine.match.match",
+    "evaluate": ".engine.training.api",
     "export_table": ".engine.reports.export",
     "load_model": ".models.file",
     "read_match": ".engine.recordings.many",
+    "save_model": ".models.file",
+    "train": ".engine.training.api",
 }
 
 

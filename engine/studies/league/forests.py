@@ -1,14 +1,15 @@
 """The league study's forests, which find the variables that tell two leagues apart."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from ....models.cforest import ConditionalForestClassifier
+from ...recordings.pool import every_core
 from .table import LEAGUES, Table
 
 PAIRS = ((1, 3), (2, 4), (3, 5), (4, 6), (5, 8))
@@ -68,9 +69,8 @@ def run_all(table: Table, settings: Settings) -> Iterator[Run]:
         fitted = forest(settings, int(random.integers(2**31))).fit(values, leagues)
         return Run(pair, number, len(leagues), fitted.oob_score_, fitted.permutation_importances_)
 
-    jobs = (delayed(run)(*job) for job in product(PAIRS, range(1, settings.runs + 1)))
-    results: Any = Parallel(n_jobs=-1, prefer="threads", return_as="generator")(jobs)
-    return results
+    with ThreadPoolExecutor(every_core()) as threads:  # the forest's kernels release the GIL
+        yield from threads.map(lambda job: run(*job), product(PAIRS, range(1, settings.runs + 1)))
 
 
 class Finding(NamedTuple):
