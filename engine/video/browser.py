@@ -35,7 +35,7 @@ _SWITCHES = (
     "--no-startup-window",
     "--edge-skip-compat-layer-relaunch",  # a relaunched Edge would not have the pipes
     # Nothing leaves the machine.
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ^NOTFOUND",
     "--no-proxy-server",
     "--disable-background-networking",
     "--disable-component-update",
