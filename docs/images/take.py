@@ -1,35 +1,41 @@
-"""Takes the screenshots in this folder, of the simulated match: ``python docs/images/take.py``."""
+"""Takes the pictures in this folder, of the simulated match: ``python docs/images/take.py``."""
 
 import io
 import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
+import av
 import numpy as np
 from PIL import Image, ImageDraw
-from playwright.sync_api import Browser
 from scipy.ndimage import gaussian_filter
 
+from initiative import read_match
 from initiative.adapters.games import SIMULATED
-from initiative.engine.text import fill
 
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parents[1] / "tests" / "helpers"))
 from browsing import chromium  # noqa: E402
 from builder import build  # noqa: E402
 from serving import serving  # noqa: E402
+from support import run  # noqa: E402
 
 WATER, SAND, GRASS = (48, 98, 138), (170, 150, 104), (92, 120, 58)
-SHOWN_AT = "24:40"
+RATINGS = "1950,2000"
+LOOK = ("--names", "Blue,Red", "--title", "Grand final", "--best-of", 5, "--ratings", RATINGS)
 # Each layout's file, and the part of a 1080p picture that it shows.
-PICTURES = {
-    "curve": ("overlay", (360, 110, 1560, 610)),
-    "bar": ("bar", (360, 120, 1560, 270)),
+STILLS = {
+    "curve": ("overlay", (360, 110, 1560, 720)),
+    "bar": ("bar", (360, 120, 1560, 350)),
     "panel": ("panel", (200, 110, 1720, 860)),
-    "series": ("series", (200, 110, 1720, 690)),
+    "series": ("series", (200, 110, 1720, 720)),
 }
+MOVING, MOVING_FPS = (260, 120, 1660, 380), 20
+
+Box = tuple[int, int, int, int]
 
 
 def backdrop() -> Image.Image:
@@ -66,13 +72,55 @@ def backdrop() -> Image.Image:
     return image
 
 
-def capture(browser: Browser, url: str, width: int, height: int, zoom: float) -> Image.Image:
-    page = browser.new_page(viewport={"width": width, "height": height}, device_scale_factor=zoom)
-    page.goto(url)
-    page.wait_for_timeout(3000)
-    picture = Image.open(io.BytesIO(page.screenshot(omit_background=True, full_page=True)))
-    page.close()
-    return picture.convert("RGBA")
+def rendered(games: Path, seconds: range, *options: object) -> Iterator[Image.Image]:
+    """The frames of ``initiative render`` for these seconds around a swing of the last game."""
+    match = read_match(SIMULATED)
+    swing_ms = [one.game_ms for one in match.timeline.markers() if one.kind == "swing"][2]
+    times, video = games.with_name("times.csv"), games.with_name("overlay.mov")
+    ends = (seconds.start, seconds.stop)
+    rows = [f"{1000 * (at - seconds.start)},{swing_ms + 1700 * at},4" for at in ends]
+    times.write_text("\n".join(["video_ms,game_ms,game", *rows]))
+    run("render", games, "--clock", times, "--out", video, *LOOK, *options, check=True)
+    with av.open(video) as container:
+        for frame in container.decode(video=0):
+            yield Image.fromarray(frame.to_ndarray(format="rgba", src_colorspace="ITU709"))
+
+
+def still(games: Path, scenery: Image.Image, layout: str, box: Box) -> Image.Image:
+    options = ("--layout", layout, "--size", "3840x2160", "--fps", 1)
+    *_, overlay = rendered(games, range(-1, 3), *options)
+    picture = Image.alpha_composite(scenery, overlay).crop(tuple(2 * at for at in box))
+    picture.thumbnail((1600, 1600), Image.Resampling.LANCZOS)
+    return picture
+
+
+def save_moving(games: Path, scenery: Image.Image) -> None:
+    """One palette serves all frames, so that each stores only what has changed."""
+    ground = scenery.resize((1920, 1080), Image.Resampling.LANCZOS).crop(MOVING)
+    overlays = rendered(games, range(-2, 12), "--fps", MOVING_FPS)
+    frames = [Image.alpha_composite(ground, one.crop(MOVING)).convert("RGB") for one in overlays]
+    palette = frames[len(frames) // 2].quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    first, *rest = (one.quantize(palette=palette, dither=Image.Dither.NONE) for one in frames)
+    first.save(HERE / "auto.gif", append_images=rest, duration=1000 // MOVING_FPS, loop=0)
+
+
+def desk(games: Path) -> Image.Image:
+    with serving("replay", games, "--paused") as server, chromium() as browser:
+        server.viewer().until("match")
+        caster = server.desk()
+        for colour in ("Blue", "Red"):
+            caster.command("rename", name=f"{colour} (simulated)", to=colour)
+        caster.command("set", title="Grand final", best_of=5)
+        caster.command("ratings", text=RATINGS)
+        for game in range(1, 4):
+            caster.command("seek", to="59:00", confirm=True)
+            caster.command("pick", index=game)
+        caster.command("seek", to="24:40")
+        caster.command("play")
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        page.goto(f"{server.url}/desk")
+        page.wait_for_timeout(3000)
+        return Image.open(io.BytesIO(page.screenshot(full_page=True)))
 
 
 def save(picture: Image.Image, name: str) -> None:
@@ -92,30 +140,11 @@ def pack(folder: Path) -> Path:
 
 def main(home: str) -> None:
     os.environ["INITIATIVE_HOME"] = home
-    with serving("replay", pack(Path(home, "pack")), "--paused") as server, chromium() as browser:
-        server.viewer().until("match")
-        desk, scenery = server.desk(), backdrop().convert("RGBA")
-        for colour in ("Blue", "Red"):
-            desk.command("rename", name=f"{colour} (simulated)", to=colour)
-        desk.command("set", title="Grand final")
-        desk.command("ratings", text="1950, 2000")
-        for game in range(1, 4):
-            desk.command("seek", to="59:00", confirm=True)
-            desk.command("award")
-            desk.command("pick", index=game)
-        desk.command("speed", times=0.5)
-        desk.command("seek", to=SHOWN_AT)
-        swing = [one for one in desk.last("history")["markers"] if one["kind"] == "swing"][-1]
-        caption = fill(swing["template"], {"s0": "Blue", "s1": "Red"})
-        for layout, (name, box) in PICTURES.items():
-            desk.command("seek", to=SHOWN_AT)
-            desk.command("play")
-            desk.command("say", text=caption if layout == "curve" else "", side=swing["side"])
-            overlay = capture(browser, f"{server.url}/overlay?layout={layout}", 1920, 1080, 2)
-            picture = Image.alpha_composite(scenery, overlay).crop(tuple(2 * at for at in box))
-            picture.thumbnail((1600, 1600), Image.Resampling.LANCZOS)
-            save(picture, name)
-        save(capture(browser, f"{server.url}/desk", 1280, 720, 1), "desk")
+    games, scenery = pack(Path(home, "pack")), backdrop().convert("RGBA")
+    save_moving(games, scenery)
+    for layout, (name, box) in STILLS.items():
+        save(still(games, scenery, layout, box), name)
+    save(desk(games), "desk")
 
 
 if __name__ == "__main__":
