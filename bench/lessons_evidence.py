@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import sc2reader
 from sc2reader.engine import GameEngine
 
@@ -45,6 +46,7 @@ class Tracked:
         self.made: list[Thing] = []
         self.killed: list[Thing] = []
         self.upgrades: list[Thing] = []
+        self._changes: list[tuple[int, int, tuple[int, str] | None]] = []  # of each finished unit
         units: dict[int, tuple[int, str]] = {}
         for event in replay.tracker_events:
             ms = int(event.frame * _LOOP_MS)
@@ -62,6 +64,15 @@ class Tracked:
                 self.upgrades.append(Thing(ms, event.pid, title(event.upgrade_type_name)))
             if event.name in ("UnitBornEvent", "UnitDoneEvent") and ms:
                 self.made.append(Thing(ms, *units[event.unit_id]))
+            if event.name in ("UnitBornEvent", "UnitDoneEvent", "UnitTypeChangeEvent"):
+                self._changes.append((ms, event.unit_id, units[event.unit_id]))
+            elif event.name == "UnitDiedEvent":
+                self._changes.append((ms, event.unit_id, None))
+
+    def army(self, player: int, game_ms: int) -> list[str]:
+        latest = {unit: now for ms, unit, now in self._changes if ms <= game_ms}
+        own = (now[1] for now in latest.values() if now and now[0] == player)
+        return [name for name in own if UNITS.get(name) is Category.ARMY]
 
     def during(self, player: int, since_ms: int, until_ms: int) -> list[tuple[int, Any]]:
         return [(ms, one) for ms, one in self.stats[player] if since_ms <= ms <= until_ms]
@@ -99,14 +110,11 @@ class Tracked:
                 yield f"made by {clock(ms, scale)}: {_tally(n for n in made if n in UNITS)}"
         if kind in _FIGHTS:
             for number in self.stats:
-                first, dead = (
-                    self.during(number, 0, since_ms)[-1][1],
-                    self.dead(number, since_ms, until_ms),
-                )
+                workers = self.during(number, 0, since_ms)[-1][1].workers_active_count
+                army, dead = self.army(number, since_ms), self.dead(number, since_ms, until_ms)
                 yield (
-                    f"P{number} began with {first.workers_active_count} workers and "
-                    f"{first.food_used:g} supply in all (with what was in production), and lost "
-                    f"units worth {_worth(dead)}: {_tally(dead)}"
+                    f"P{number} began with {workers} workers, {_tally(army)}; "
+                    f"and lost units worth {_worth(dead)}: {_tally(dead)}"
                 )
 
 
@@ -153,10 +161,9 @@ def aoe2_evidence(content: bytes, lesson: Lesson, player: int) -> Iterator[str]:
     own = events[(events["player"] == player) & (events["game_ms"] <= until_ms + 5000)]
 
     def orders(wanted: Kind, *categories: Category) -> list[tuple[int, str, int]]:
-        chosen = (e for e in own[own["kind"] == wanted] if e["category"] in categories)
-        return [
-            (e["game_ms"], decoder.name_of(wanted, e["item"]) or "?", e["amount"]) for e in chosen
-        ]
+        chosen = own[(own["kind"] == wanted) & np.isin(own["category"], categories)]
+        rows = chosen[["game_ms", "item", "amount"]].tolist()
+        return [(ms, decoder.name_of(wanted, item) or "?", amount) for ms, item, amount in rows]
 
     def timed(found: list[tuple[int, str, int]]) -> str:
         return ", ".join(f"{clock(ms)} {name}" for ms, name, _ in found)
@@ -182,7 +189,9 @@ def aoe2_evidence(content: bytes, lesson: Lesson, player: int) -> Iterator[str]:
         yield "cancels: " + " ".join(
             map(clock, own["game_ms"][own["kind"] == Kind.CANCEL].tolist())
         )
-        yield "research: " + timed(orders(Kind.RESEARCH, Category.AGE, Category.ECONOMY))
+        yield "research: " + timed(
+            orders(Kind.RESEARCH, Category.AGE, Category.ECONOMY, Category.TECHNOLOGY)
+        )
         placed = orders(Kind.BUILD, Category.ECONOMY, Category.BASE)
         yield "placed: " + timed([one for one in placed if one[1] in ("House", "Town Center")])
         names = {"workers": "villagers~", "army": "army~", "workers_lost": "villagers_lost~"}

@@ -179,7 +179,7 @@ def _unspent(play: Performance, kind: LessonKind) -> Iterator[Habit]:
         f"would have bought about {round(amount / coaching.soldier_cost)} soldiers"
     )
     if free[-1] >= amount and play.end_ms - times[-1] < GIVING_UP_MS:
-        text += f", and there were {bank[-1]:,.0f} at the end"
+        text += f". There were {bank[-1]:,.0f} at the end"
     yield Habit(
         kind=kind,
         value=amount / scale,
@@ -368,7 +368,7 @@ def _bad_trade(play: Performance, kind: LessonKind) -> Iterator[Habit]:
                 margin=600,
                 price=1,
                 text=f"A fight that began with {ours:.0f} army supply against {theirs:.0f} cost "
-                f"units worth {lost:,} resources, and killed {paid:,}",
+                f"units worth {lost:,} resources, against {paid:,} of theirs",
             )
     yield worst
 

@@ -68,8 +68,8 @@ class Performance:
         info = self.story.info
         if not self.story.whole or info.mode or info.start_age in info.milestones:
             return False
-        first = self.workers[:1][np.isfinite(self.workers[:1])]
-        return all(round(count) in self.coaching.first_workers for count in first)
+        first = np.concatenate([self.figure("workers", p.number)[:1] for p in info.players])
+        return all(round(n) in self.coaching.first_workers for n in first[np.isfinite(first)])
 
     @cached_property
     def growth(self) -> slice:
@@ -129,7 +129,7 @@ class Performance:
 
     def bouts(self, kind: str) -> Iterator[Bout]:
         """The fights or raids that began while the match was open, and whose figures are sure."""
-        rough_from = self.story.measures.workers_lost.rough_from
+        rough_from = min(measure.rough_from for measure in self.story.measures)
         for moment in self.story.moments:
             if moment.kind != kind or not 0 < moment.until_ms <= self.end_ms:
                 continue

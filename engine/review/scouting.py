@@ -67,11 +67,11 @@ def _commonest(labels: Iterable[str | None]) -> dict[str, int]:
 
 def sentences(tendency: Tendency) -> list[str]:
     """Those that the games give."""
-    times = [f"{name} at {clock(round(1000 * at))}" for name, at in tendency.milestones.items()]
+    times = [f"{name} at {clock(1000 * round(at))}" for name, at in tendency.milestones.items()]
     parts = {
-        "Openings": _counts(tendency.openings),
+        "Openings": _counts(tendency.openings, tendency.games),
         "Usual timings": listed(times),
-        "Main army": _counts(tendency.army),
+        "Main army": _counts(tendency.army, tendency.games),
     }
     return [f"{title}: {text}." for title, text in parts.items() if text]
 
@@ -87,13 +87,15 @@ def table(title: str, found: Sequence[Tendency]) -> tables.Table:
             name: [tables.time(one.milestones.get(name, float("nan"))) for one in found]
             for name in milestones
         },
-        "Openings": [_counts(one.openings) or None for one in found],
-        "Main army": [_counts(one.army) or None for one in found],
-        "Mistakes": [_counts(one.lessons) or None for one in found],
+        "Openings": [_counts(one.openings, one.games) or None for one in found],
+        "Main army": [_counts(one.army, one.games) or None for one in found],
+        "Mistakes": [_counts(one.lessons, one.games) or None for one in found],
     }
     filled = {name: cells for name, cells in columns.items() if cells.count(None) < len(cells)}
     return tables.Table(list(filled), [list(row) for row in zip(*filled.values(), strict=True)])
 
 
-def _counts(games: dict[str, int]) -> str:
+def _counts(games: dict[str, int], out_of: int) -> str:
+    if out_of == 1:
+        return ", ".join(games)
     return ", ".join(f"{label}\N{NO-BREAK SPACE}({count})" for label, count in games.items())

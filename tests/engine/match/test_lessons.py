@@ -175,7 +175,7 @@ def test_starcrafts_blocks_gaps_and_trades():
     text = "No worker was in production for 1:25 of the first 11:10, which is 5 workers"
     assert game.told("worker_gap") == [(0, 670, text)]
     text = "A fight that began with 20 army supply against 20 "
-    text += "cost units worth 1,500 resources, and killed 300"
+    text += "cost units worth 1,500 resources, against 300 of theirs"
     assert game.told("bad_trade") == [(900, 930, text)]
     game.add(100, Kind.PLACED, 1, "Barracks", (85, 85))  # a proxy cuts workers on purpose
     assert game.told("worker_gap") == []
