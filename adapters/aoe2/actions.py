@@ -40,8 +40,7 @@ def read_action(
 
     sender = u8(data, at + layout["player"]) if layout["player"] else 0
     event = emit(state, events, layout["kind"], wide(state["numbers"][sender]))
-    for index in range(count):
-        _add_subject(state, event, subjects, i32(data, at + first + 4 * index))
+    _read_subjects(state, event, subjects, data, at + first, count)
     if layout["style"] == Style.RECALLING and sender <= MAX_PLAYERS:
         _share_selection(state, event, subjects, sender, repeats)
     _attribute(state, event, subjects)
@@ -107,11 +106,17 @@ def _find_subjects(layout: Record, data: bytes, at: int, length: int, count: int
 
 
 @inner
-def _add_subject(state: Record, event: Record, subjects: NDArray[np.int32], subject: int) -> None:
-    if subject >= 0:
-        subjects[event["first"] + event["count"]] = subject
-        event["count"] += 1
-        state["highest_id"] = max(state["highest_id"], subject)
+def _read_subjects(
+    state: Record, event: Record, subjects: NDArray[np.int32], data: bytes, at: int, count: int
+) -> None:
+    end, highest = wide(event["first"]), state["highest_id"]
+    for index in range(count):
+        subject = i32(data, at + 4 * index)
+        if subject >= 0:
+            subjects[end] = subject
+            end += 1
+            highest = max(highest, subject)
+    event["count"], state["highest_id"] = end - event["first"], highest
 
 
 @inner

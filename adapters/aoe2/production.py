@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ...kernel import inner, wide
 from ..events import MAX_PLAYERS, UNKNOWN, Category, Kind, Record, Records
-from .catalogue import BUILDINGS, FEUDAL_AGE, PASTURE, TECHNOLOGIES, UNITS
+from .catalogue import AGES, BUILDINGS, FEUDAL_AGE, PASTURE, TECHNOLOGIES, UNITS
 from .census import add_workers
 from .state import MAX_JOBS, NEVER, OBJECT_SLOTS, emit
 
@@ -25,6 +25,7 @@ _WORKER_MS = 25_000
 _WALK_MS = 5000  # to a building site
 _HOUSED_MS = 1000  # how often a unit that has no housing tries again
 _WALL_SHARE = 0.7  # of the tiles in a wall order; the rest overlap or are blocked
+_IMPERIAL_AGE = FEUDAL_AGE + len(AGES) - 1
 _CONSCRIPTION, _CONSCRIPTION_HASTE = 315, 1.33
 _COST_MEMORY = 0.1  # the weight of one new soldier in the mean cost, at least
 
@@ -162,11 +163,8 @@ def finish_jobs(state: Record, events: Records) -> None:
                 state["patience_ms"] = 0  # this recording has no notices
         while index < player["job_count"]:
             job = player["jobs"][index]
-            entry = state["catalogue"][job["table"], job["item"]]
-            overtaken = (
-                entry["category"] == Category.AGE and job["item"] < FEUDAL_AGE + player["age"]
-            )
-            if overtaken or (job["due_ms"] <= now_ms and _complete(state, player, job, entry)):
+            overtaken = _is_age(job) and job["item"] < FEUDAL_AGE + player["age"]
+            if overtaken or (job["due_ms"] <= now_ms and _complete(state, player, job)):
                 remove(state, player, index, min(wide(job["due_ms"]), now_ms))
             else:
                 state["due_ms"] = min(state["due_ms"], job["due_ms"])
@@ -175,8 +173,9 @@ def finish_jobs(state: Record, events: Records) -> None:
 
 
 @inner
-def _complete(state: Record, player: Record, job: Record, entry: Record) -> bool:
+def _complete(state: Record, player: Record, job: Record) -> bool:
     """Count what a job has made, unless it is a unit that has no housing."""
+    entry = state["catalogue"][job["table"], job["item"]]
     category, needed = entry["category"], player["workers"] + player["army"] + 0.5
     if job["table"] == BUILDINGS:
         player["buildings"] += category != Category.WALL
@@ -187,7 +186,7 @@ def _complete(state: Record, player: Record, job: Record, entry: Record) -> bool
     elif job["table"] != UNITS:
         add_workers(state, player, player["gifts"][category])
     elif needed > min(player["room"] - player["unfinished_room"], player["population_limit"]):
-        if category == Category.WORKER and _holds_up_an_age(state, player, job):
+        if category == Category.WORKER and _holds_up_an_age(player, job):
             return True  # nobody lets a villager do that, so this one is a miscount
         job["due_ms"] = state["clock_ms"] + _HOUSED_MS
         if job["building"] == player["centre"]:
@@ -208,10 +207,16 @@ def _complete(state: Record, player: Record, job: Record, entry: Record) -> bool
 
 
 @inner
-def _holds_up_an_age(state: Record, player: Record, job: Record) -> bool:
+def _holds_up_an_age(player: Record, job: Record) -> bool:
+    if player["earliest_ms"][player["age"]] == NEVER:  # the next has not been clicked
+        return False
     for index in range(player["job_count"]):
         other = player["jobs"][index]
-        category = state["catalogue"][other["table"], other["item"]]["category"]
-        if other["building"] == job["building"] and category == Category.AGE:
+        if other["building"] == job["building"] and _is_age(other):
             return True
     return False
+
+
+@inner
+def _is_age(job: Record) -> bool:
+    return job["table"] == TECHNOLOGIES and FEUDAL_AGE <= job["item"] <= _IMPERIAL_AGE

@@ -61,12 +61,13 @@ def observe(state: Record, event: Record, subjects: NDArray[np.int32], martial: 
             votes = wide(player["unseen"] > 0.5)
         role = min(max(votes, -1), 1)
 
+    first_new_id, has_recruits = state["first_new_id"], player["recruits"] > 0
     for index in range(first, end):
         slot = subjects[index] % OBJECT_SLOTS
         unit = objects[slot]
         # The sheep of the start are moved about just as soldiers are.
-        new = subjects[index] >= state["first_new_id"]
-        recruit = new and player["recruits"] > 0
+        new = subjects[index] >= first_new_id
+        recruit = new and has_recruits
         could_be = role < 0 or (role > 0 and recruit)
         if could_be and _WORKER < unit["role"] < _SOLDIER:
             player["unseen"] += wide(unit["role"] > 0) - wide(role > 0)
