@@ -167,17 +167,23 @@ def _economy(stretch: Stretch) -> Iterator[Fact]:
     workers = _lead(stretch, measures.workers, _WORKERS_SHARE)
     if moved and not (workers and workers[0].strength >= _CLEAR):
         workers += _faded_lead(stretch, measures.workers, _WORKERS_SHARE)
-        if raid := _raid_strength(stretch):
-            raided, killed = stretch.rise(measures.workers_lost)
-            deed = _lost(stretch, measures.workers_lost, killed, raided)
-            whole = [fact._replace(strength=raid) for fact in _fights(stretch) if fact.figures]
-            workers += whole or [Fact(raid, stretch.loser, deed)]
+        yield from _raid(stretch)
     yield from _best(workers)
     yield from _best([*_bases(stretch), *(() if stretch.story.words.ages else _races(stretch))])
     if moved:
         yield from _gathering(stretch)
         yield from _upgrades(stretch, "economy", 0.45)
         yield from _waste(stretch)
+
+
+def _raid(stretch: Stretch) -> Iterator[Fact]:
+    """Lost workers back the economy too. If many fell among an army, the words are the fight's."""
+    if strength := _raid_strength(stretch):
+        measure = stretch.story.measures.workers_lost
+        raided, killed = stretch.rise(measure)
+        alone = Fact(strength, stretch.loser, _lost(stretch, measure, killed, raided))
+        fight = next((fact for fact in _fights(stretch) if fact.figures), alone)
+        yield fight._replace(strength=0.8 * strength)
 
 
 def _bases(stretch: Stretch) -> Iterator[Fact]:
@@ -275,7 +281,7 @@ def _arrival(
         deed += f" {stretch.clock(theirs - ours)} earlier"
     else:  # it is a gain only if the side was behind when the stretch began
         behind = min(their_click or theirs, theirs) < stretch.since_ms and theirs + CLOSE_MS <= ours
-        strength = 0.8 if behind and ours >= since_ms else 0
+        strength = min((ours - theirs) / 100_000, 0.9) if behind and ours >= since_ms else 0
         deed += " to catch up"
     return [Fact(strength, stretch.gainer, deed)] if strength else []
 
@@ -301,8 +307,8 @@ def _upgrades(stretch: Stretch, kind: DeedKind, strongest: float) -> Iterator[Fa
     if len(own) > 1 and len(named) > _LONGEST_LIST:
         best = own[0].name.removeprefix("the ").removesuffix(" upgrade")
         named = f"{best} among {len(ours)} upgrades"
-    edge = sum(100 + deed.rank for deed in ours) - sum(100 + deed.rank for deed in theirs)
-    strength = min(max(0.2 + edge / 1500, 0.1), strongest)
+    edge = sum(60 + deed.rank for deed in ours) - sum(60 + deed.rank for deed in theirs)
+    strength = min(max(0.17 + edge / 1500, 0.1), strongest)
     yield Fact(strength, stretch.gainer, f"{stretch.story.ordered} {named}")
 
 

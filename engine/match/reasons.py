@@ -11,7 +11,8 @@ from .facts import View, main_fact
 _LEAST_SAY = 0.3  # what a cause that did not move counts for
 _STRONGEST = 2.0  # beyond this, strength adds nothing
 _MOST_FACTS, _THIRD_RATING = 3, 0.17
-_ROOM = 112  # characters of a template; a caption shows that many with names of usual length
+_BRIEF_RATING = 0.45  # a third fact that is rated so high is worth the second one's figures
+_ROOM = 108  # characters of a template; with names of ten letters, a caption has room for that
 
 
 def explain(stretch: Stretch) -> tuple[str, str]:
@@ -37,7 +38,8 @@ def explain(stretch: Stretch) -> tuple[str, str]:
         if len(told) == _MOST_FACTS or (len(told) > 1 and rating < _THIRD_RATING):
             break
         new = not any(_repeats(fact, other) for other in told)
-        if new and len(_sentence([*told, fact], brief=True)) <= _ROOM:
+        brief = len(told) == 1 or rating >= _BRIEF_RATING
+        if new and len(_sentence([*told, fact], brief)) <= _ROOM:
             told.append(fact)
     sentence = _sentence(told, brief=False)
     return main, sentence if len(sentence) <= _ROOM else _sentence(told, brief=True)
