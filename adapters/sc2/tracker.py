@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from math import dist, nan
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..events import MAX_PLAYERS, Category, Gauge, Kind, Records
 from ..rows import Row, batch_of, blank_events
@@ -21,7 +20,6 @@ from .units import (
     MORPHS,
     TOWN_HALLS,
     UNITS,
-    WORKER_SECONDS,
     title,
     worth,
 )
@@ -54,8 +52,6 @@ GAUGES = (
     Gauge("army_supply", "army", 1, 10, scored=False, shows="army_supply"),
     Gauge("lost_value", "fights", -1, 1000, cumulative=True, scored=False, shows="lost_value"),
     Gauge("supply_cap", "economy", 1, 20, scored=False, shows="supply_cap"),
-    # This one is told from the births that follow, so no model may read it.
-    Gauge("workers_training", "economy", 1, 1, scored=False, shows="workers_training"),
 )
 MILESTONES = ("Second base", "Third base")
 
@@ -128,31 +124,19 @@ class Census:
         gauges |= {name: counted[..., place] for place, name in enumerate(_COUNTED)}
         gauges["supply"] = gauges["supply"] / _SUPPLY_UNIT
         gauges["supply_cap"] = np.minimum(gauges["supply_cap"] / _SUPPLY_UNIT, _MOST_SUPPLY)
-        times = roster.game_ms(stats[rows[:, 0], 0])
-        gauges["workers_training"] = np.stack([self._training(n, times) for n in players], -1)
         gauges["mined"] = gauges["income"].cumsum(0) / _READINGS_PER_MINUTE
         gauges["mean_unspent"] = gauges["unspent"].cumsum(0) / np.arange(1, len(rows) + 1)[:, None]
         races = np.broadcast_to([roster.race(number) for number in players], rows.shape)
         gauges |= {race.lower(): races == race for race in TOWN_HALLS.values()}
 
         events = blank_events(len(rows) * (len(players) * len(GAUGES) + 1)).reshape(len(rows), -1)
-        events["game_ms"] = times[:, None]
+        events["game_ms"] = roster.game_ms(stats[rows[:, :1], 0])
         events["kind"][:, -1], readings = Kind.SNAPSHOT, events[:, :-1]
         readings["kind"] = Kind.GAUGE
         readings["player"] = np.repeat(players, len(GAUGES))
         readings["item"] = np.tile(np.arange(len(GAUGES)), len(players))
         readings["value"] = np.stack([gauges[g.name] for g in GAUGES], -1).reshape(len(rows), -1)
         return events.ravel()
-
-    def _training(self, player: int, times: NDArray[np.int64]) -> NDArray[np.intp]:
-        """How many workers are on their way at each of these times."""
-        births = [
-            row.game_ms
-            for row in self._outcomes
-            if row.category is Category.WORKER and row.player == player
-        ]
-        born_soon = np.searchsorted(births, times + 1000 * WORKER_SECONDS, side="right")
-        return born_soon - np.searchsorted(births, times, side="right")
 
     def _read(self) -> None:
         roster, things = self._roster, self._things

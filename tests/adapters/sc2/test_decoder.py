@@ -354,14 +354,3 @@ def test_units_are_named_and_counted_as_a_player_would(monkeypatch):
 
 def test_every_unit_has_a_worth():
     assert all(units.worth(name)[0] >= 25 for name in units.UNITS)
-
-
-@needs_data
-def test_a_worker_is_in_training_for_the_17_seconds_before_its_birth(monkeypatch):
-    births = [unit(16 * second, 10 + second, "Probe", 2) for second in (26, 28, 37)]
-    readings = [report for loop in (160, 320, 480, 640) for report in reports(loop, [1, 2])]
-    decoder, events = duel(monkeypatch, *births, *readings)
-    item = [gauge.name for gauge in decoder.info.gauges].index("workers_training")
-    own = events[(events["kind"] == Kind.GAUGE) & (events["item"] == item)]
-    assert own["value"].reshape(-1, 2).tolist() == [[0, 1], [0, 3], [0, 1], [0, 0]]
-    assert not decoder.info.gauges[item].scored
