@@ -34,6 +34,7 @@ RUNS = {
     "review": "../inputs/games/0.aoe2record --player Blue --out out",
     "export": "../inputs/game.aoe2record --out out/table.parquet",
     "download": "--match 5 --out out",
+    "render": "../inputs/game.aoe2record --clock ../inputs/times.csv --fps 5 --out out/overlay.mov",
     "skill": "../inputs/game.aoe2record",
     "bench": "../inputs/games/0.aoe2record",
     "train": "../inputs/games --jobs 1 --out out/own.model",
@@ -76,6 +77,7 @@ def inputs(tmp_path_factory):
     players = pandas.read_csv(DATA / "published/SkillCraft1_Dataset.csv")
     players.groupby("LeagueIndex").head(12).to_csv(folder / "table.csv")
     shutil.copy(SIMULATED, folder / "game.aoe2record")
+    (folder / "times.csv").write_text("video_ms,game_ms\n0,600000\n1000,601700\n")
     write(scenery(384, 64), "12:07", 0.4, 0.5, 18).save(folder / "clock.png")
     for file in folder.rglob("*"):
         os.utime(file, (0, 0))  # long ago, so that nothing waits for it to grow
@@ -91,7 +93,8 @@ def leaks(command, tmp_path, *, variables=None, **options):
     env = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
     env |= {"HOME": home, "TMPDIR": temporary, "INITIATIVE_CACHE": cache_folder()}
     trace = traced(command, work, env | (variables or {}), **options)
-    ours = (home / ".local/share/initiative", cache_folder(), work / "out", temporary, Path("/dev"))
+    ours = (home / ".local/share/initiative", cache_folder(), work / "out", temporary)
+    ours += (Path("/dev"), Path("/proc"))  # which hold no files
     strays = {
         path
         for path in trace.written
@@ -107,7 +110,8 @@ def leaks(command, tmp_path, *, variables=None, **options):
 def test_a_command_calls_nobody_and_keeps_to_its_folders(name, inputs, tmp_path):
     (tmp_path / "inputs").symlink_to(inputs)
     stop_at = "/overlay" if name in SERVERS else None
-    assert leaks(initiative(name), tmp_path, stop_at=stop_at) == (set(), set())
+    called, strays = leaks(initiative(name), tmp_path, stop_at=stop_at)
+    assert not called and not strays, (sorted(called), sorted(map(str, strays)))
 
 
 @needs_strace

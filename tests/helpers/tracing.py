@@ -21,9 +21,10 @@ _CALLS = (
     "connect,sendto,sendmsg,sendmmsg,openat,?open,?creat,truncate,mkdirat,?mkdir,unlinkat,?unlink,"
     "?rmdir,renameat2,?renameat,?rename,linkat,?link,symlinkat,?symlink"
 )
-_CALL = re.compile(r"\d+ +(\w+)\((.*)")
+_CALL = re.compile(r"(\d+) +(\w+)\((.*)")
 _ADDRESS = re.compile(r'sa_family=AF_INET6?, sin6?_port=htons\((\d+)\).*?"([^"]+)"')
 _PATH = re.compile(r'(?:<([^>]*)>, )?"([^"]*)"')  # perhaps after the folder that it is relative to
+_WORKING_FOLDER = re.compile(r"AT_FDCWD<([^>]*)>")
 _WRITING = re.compile(r"O_WRONLY|O_RDWR|O_CREAT")
 
 
@@ -62,11 +63,15 @@ def traced(command, folder, env, *, may_connect=False, stop_at=None):
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
     trace = Trace(set(), set(), output.read_text("utf-8"))
-    for name, arguments in _CALL.findall(log.read_text("utf-8", "replace")):
+    working = {}  # by thread, since a child may work in another folder
+    for thread, name, arguments in _CALL.findall(log.read_text("utf-8", "replace")):
+        if found := _WORKING_FOLDER.match(arguments):
+            working[thread] = found[1]
         if name.startswith(("connect", "send")):
             trace.called.update(f"{host}:{port}" for port, host in _ADDRESS.findall(arguments))
         elif not name.startswith("open") or _WRITING.search(arguments):
-            paths = [folder / base / path for base, path in _PATH.findall(arguments)]
+            here = folder / working.get(thread, "")
+            paths = [here / base / path for base, path in _PATH.findall(arguments)]
             changed = paths[-1:] if name.startswith(("link", "symlink")) else paths
             # Asking for a folder that is already there changes nothing.
             if "EEXIST" not in arguments:
