@@ -68,7 +68,7 @@ def measure(name: str, folder: Path) -> Row:
 
     footage, started = probe(path), time.perf_counter()
     mapped = follow(footage, games, progress=note)
-    (found, found_cpu), (done, done_cpu) = marks_at[0], marks_at[-1]
+    (found, found_cpu), done, done_cpu = marks_at[0], time.perf_counter(), time.process_time()
     times = frame_times(shots, options["fps"], variable=options["variable"])
     marks = mark(mapped, shots, games, times)
     print(

@@ -2,9 +2,11 @@
 
 The clock is searched for in a few frames. Then the video is decoded once, and only the clock's box
 is kept of each frame. Reading a box costs as much as decoding several frames, so it is read four
-times a second, and between two readings only where more than a tick has happened.
+times a second, and between two readings only where more than a tick has happened. A video
+with many frames is only skimmed, and then its cuts are decoded once more, in full.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
 _PROBES = (8, 4, 12, 6, 10, 2, 14, 15, 0)  # where the clock is searched for, in sixteenths
 _SECOND_OPINIONS = 3  # probes after which a doubtful clock will do
 _WATCH_MS = 4000  # how long a clock that was found has to show that it runs
+_SKIMMED_FPS = 40  # above this rate, half the frames are enough wherever there is no cut
+_SEEK_MS = 3000  # to go less far ahead, decoding on is cheaper than to seek
 _NOISE = 12  # grey levels by which compression changes a box that shows the same
 _LUMA_FIRST = re.compile(r"yuvj?a?4\d\dp|nv12|nv21|gray")  # formats whose first plane is 8-bit grey
 _ADVICE = "give the clock's place with --box, or the time at which the game starts with --start"
@@ -62,13 +66,19 @@ def follow(
     """``progress`` is told how many of the video's milliseconds have been read."""
     ocr = Ocr()
     box = _fit(ocr, footage, box) if box else _find(ocr, footage, games)
+    read, skims = _BoxReader(ocr).read, footage.fps > _SKIMMED_FPS
     readings = []
     with opened(footage.path) as (container, stream):
-        crops = _crops(frames(container, stream), box, footage.duration_ms)
-        for reading in _readings(_BoxReader(ocr).read, crops):
+        timed = frames(container, stream, math.inf if skims else 0)
+        for reading in _readings(read, _crops(timed, box, footage.duration_ms)):
             readings.append(reading)
             if progress:
                 progress(reading.until_ms)
+    if skims:
+        exact = {one.video_ms: one for one in readings}
+        for crop in _left_out(footage, box, readings):
+            exact[crop.video_ms] = read(crop)
+        readings = sorted(exact.values())
     if not (found := stretches(readings)):
         raise InitiativeError(f"{footage.path}: no clock can be read in that box; {_ADVICE}")
     mapped = clock_map(found, games)
@@ -78,6 +88,27 @@ def follow(
             f"{footage.path}: its clock runs to {highest}, which fits none of the recordings"
         )
     return mapped
+
+
+def _left_out(footage: Footage, box: Box, readings: list[Reading]) -> Iterator[_Crop]:
+    """Every frame at the cuts among skimmed readings, and where the picture was held."""
+    edges = {ms for one in stretches(readings) for ms in (one.start_ms - 1, one.until_ms)}
+    groups: list[list[Reading]] = []
+    for one in readings:
+        if one.until_ms in edges or one.until_ms - one.video_ms > STEP_MS:
+            if not groups or one.video_ms - groups[-1][-1].until_ms > _SEEK_MS:
+                groups.append([])
+            groups[-1].append(one)
+    for group in groups:
+        with opened(footage.path) as (container, stream):
+            timed = frames_from(container, stream, group[0].video_ms)
+            crops = _crops(timed, box, footage.duration_ms)
+            for one in group:
+                for crop in crops:
+                    if crop.video_ms >= one.video_ms:
+                        yield crop
+                    if crop.until_ms >= one.until_ms:
+                        break
 
 
 def _probes(footage: Footage) -> Iterator[tuple[Image, Iterator[tuple[int, "VideoFrame"]]]]:

@@ -64,10 +64,18 @@ def probe(path: Path) -> Footage:
     return Footage(path, width, height, fps, duration_ms)
 
 
-def frames(container: InputContainer, stream: VideoStream) -> Iterator[tuple[int, VideoFrame]]:
-    """Each frame from here on, with its time. Like a player, it passes over damaged ones."""
+def frames(
+    container: InputContainer, stream: VideoStream, skim_until_ms: float = 0
+) -> Iterator[tuple[int, VideoFrame]]:
+    """Each frame from here on, with its time. Like a player, it passes over damaged ones.
+
+    While it skims, it leaves out the frames that no other is built on, which are about half.
+    """
     last_ms = -1
     for packet in container.demux(stream):
+        if packet.pts is not None and packet.time_base:
+            skims = stamp_ms(container, packet.pts, packet.time_base) < skim_until_ms
+            stream.codec_context.skip_frame = "NONREF" if skims else "DEFAULT"
         with suppress(InvalidDataError):
             for frame in stream.decode(packet):
                 if (now_ms := video_ms(container, frame)) > last_ms:
@@ -80,7 +88,7 @@ def frames_from(
 ) -> Iterator[tuple[int, VideoFrame]]:
     if start_ms:  # a file with no index may pass its first key frame in a seek
         container.seek((container.start_time or 0) + start_ms * av.time_base // 1000)
-    return dropwhile(lambda timed: timed[0] < start_ms, frames(container, stream))
+    return dropwhile(lambda timed: timed[0] < start_ms, frames(container, stream, start_ms))
 
 
 def video_ms(container: InputContainer, frame: VideoFrame) -> int:

@@ -9,7 +9,7 @@ from support import DATA, needs_data
 
 from initiative.engine.video.clock_map import Game
 from initiative.engine.video.following import follow, parse_box
-from initiative.engine.video.footage import probe
+from initiative.engine.video.footage import frames, opened, probe
 from initiative.errors import InitiativeError
 
 pytestmark = needs_data
@@ -36,6 +36,17 @@ def test_a_cast_of_two_games_at_a_variable_rate_is_exact_at_each_cut(tmp_path):
     assert (marks.within, marks.early) == (1, 0)
     assert 11_000 <= mapped.first_showing(1, 905_300) < 11_600
     assert told == sorted(told) and told[-1] == pytest.approx(15_000, abs=100)
+
+
+def test_a_video_that_is_only_skimmed_is_exact_at_each_cut_too(tmp_path):
+    shots = [Shot(0.31, 0, cutaway=True), Shot(2.02, NORMAL, 597), Shot(2.01, NORMAL, 300.6)]
+    shots += [Shot(0.62, NORMAL, cutaway=True), Shot(3.52, NORMAL), Shot(0.5, 0, cutaway=True)]
+    times = make_cast(tmp_path / "cast.mp4", shots, fps=50)
+    footage = probe(tmp_path / "cast.mp4")
+    with opened(footage.path) as (container, stream):
+        assert len(list(frames(container, stream, skim_until_ms=9000))) < 0.7 * len(times)
+    marks = mark(follow(footage, GAMES), shots, GAMES, times)
+    assert (marks.within, marks.early) == (1, 0)
 
 
 def test_starcrafts_clock_is_turned_into_game_time_and_a_cut_off_file_gives_what_it_has(tmp_path):
