@@ -156,4 +156,6 @@ class Match:
 
 def warm_up() -> None:
     """Load or compile every kernel now, so that the first match does not wait for it."""
-    Match().feed(SIMULATED.read_bytes())
+    match = Match()
+    match.feed(SIMULATED.read_bytes())
+    match.timeline.markers()

@@ -129,7 +129,8 @@ class Performance:
 
     def bouts(self, kind: str) -> Iterator[Bout]:
         """The fights or raids that began while the match was open, and whose figures are sure."""
-        rough_from = min(measure.rough_from for measure in self.story.measures)
+        measures = self.story.measures
+        rough_from = min(m.rough_from for m in (measures.workers, measures.army, measures.losses))
         for moment in self.story.moments:
             if moment.kind != kind or not 0 < moment.until_ms <= self.end_ms:
                 continue
