@@ -22,7 +22,7 @@ from initiative.engine.cli.terminal import print_table
 from initiative.engine.features.table import read_table
 from initiative.engine.recordings.pool import Workers
 from initiative.engine.reports.document import spell
-from initiative.engine.training.corpus import WITH_TEAMS, Entry, read_corpus
+from initiative.engine.training.corpus import WITH_TEAMS, read_corpus
 from initiative.engine.training.evaluation import evaluate_model
 from initiative.engine.training.presentation import tables
 from initiative.engine.training.recipes import PAPER, Recipe, prepare
@@ -45,7 +45,6 @@ class Part(StrEnum):
     CLICKS = "clicks"  # what the first click to the next age does to the position
     TEAMS = "teams"
     STARCRAFT = "starcraft"
-    TOURNAMENTS = "tournaments"  # what the forests add on the further StarCraft II replays
 
 
 def print_measures(scored: Mapping[str, Measures]) -> None:
@@ -153,37 +152,21 @@ class Card:
         print_measures({"On air": found.model, "Position alone": found.position})
 
     def starcraft(self) -> None:
-        """Each fold is fitted on the other folds and on the further replays."""
-        recipe, matches, count = self._replays
+        """Each fold is fitted on the other folds, and on the further replays that are no copy."""
+        recipe, shared = prepare(read_corpus([DATA / "sc2"], self.workers), "full")
+        known = {match.summary.digest for match in shared.matches}
+        more = (
+            prepare(read_corpus([self.more], self.workers), "full")[1].matches if self.more else []
+        )
+        matches = shared.matches + [match for match in more if match.summary.digest not in known]
         splits = [
-            Split([*split.train, *range(count, len(matches))], split.test)
-            for split in random_splits(matches[:count], self.folds)
+            Split([*split.train, *range(len(known), len(matches))], split.test)
+            for split in random_splits(shared.matches, self.folds)
         ]
-        on_air, position = (traces[:count] for traces in self._with_and_without(recipe, splits))
-        print(f"StarCraft II: {count} replays scored, with {len(matches) - count} more to fit on.")
+        scored = cross_validate(matches, {"": recipe}, splits, self.workers)[""]
+        on_air, position = (traces[: len(known)] for traces in scored)
+        print(f"StarCraft II: {len(known)} replays scored, of {len(matches)} to fit on.")
         print_measures({"On air": measure(on_air), "Position alone": measure(position)})
-
-    def tournaments(self) -> None:
-        """A third of the further replays are scored by a model fitted on all other replays."""
-        recipe, matches, count = self._replays
-        held = [at >= count and at % 3 == 0 for at in range(len(matches))]
-        self._with_and_without(recipe, [self._holding_out(held)])
-
-    @cached_property
-    def _replays(self) -> tuple[Recipe, list[Entry], int]:
-        """The shared replays, then the further ones that are no copy, and how many are shared."""
-        recipe, corpus = prepare(read_corpus([DATA / "sc2"], self.workers), "full")
-        known = {match.summary.digest for match in corpus.matches}
-        more = read_corpus([self.more], self.workers) if self.more else None
-        extra = prepare(more, "full")[1].matches if more else []
-        new = [match for match in extra if match.summary.digest not in known]
-        return recipe, corpus.matches + new, len(corpus.matches)
-
-    def _with_and_without(self, recipe: Recipe, splits: Sequence[Split]) -> Scored:
-        recipes = {"full": recipe, "prior": without_forests(recipe)}
-        scored = cross_validate(self._replays[1], recipes, splits, self.workers)
-        compare("StarCraft II", scored["full"].position, {"Prior alone": scored["prior"].position})
-        return scored["full"]
 
     def _holding_out(self, held: Sequence[bool]) -> Split:
         return Split(np.flatnonzero(~np.array(held)).tolist(), np.flatnonzero(held).tolist())

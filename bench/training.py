@@ -2,9 +2,11 @@
 
 The corpus is made at run time: copies of each duel with a GUID of their own, zipped as the game's
 site serves them. With ``--paper``, the fit is also run on rows for the paper's 73,770 games.
+With ``--commands``, ``learn`` and ``evaluate`` are timed against ``predict``, on 4,960 copies.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -15,7 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
-from common import DATA, Row, print_rows
+from common import DATA, Row, overhead_row, print_rows
 
 from initiative.adapters.games import decode_whole
 from initiative.adapters.sources import find_recordings
@@ -24,6 +26,7 @@ from initiative.models.file import load_model
 DUELS = DATA / "aoe2" / "duels"
 COPIES, JOBS, PAPER_GAMES = 10, 2, 73_770
 MOST_MB = 8000
+COMMAND_COPIES, MOST_TIMES_PREDICT = 32, {"learn": 2.5, "evaluate": 3}
 
 _READ = f"""
 import sys
@@ -70,7 +73,7 @@ def write_copies(folder: Path, copies: int) -> int:
 def watch(cache: Path, *arguments: object) -> tuple[float, float]:
     """Seconds that Python takes, and the peak MB of it and its workers together."""
     command, start, peak = [sys.executable, *map(str, arguments)], time.perf_counter(), 0
-    environment = os.environ | {"INITIATIVE_CACHE": str(cache)}
+    environment = os.environ | {"INITIATIVE_CACHE": str(cache), "INITIATIVE_HOME": str(cache)}
     process = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
@@ -107,5 +110,24 @@ def measure(copies: int = COPIES, paper: bool = False) -> list[Row]:
     return rows
 
 
+def measure_commands(copies: int = COMMAND_COPIES) -> list[Row]:
+    """Each command starts with no cached rows."""
+    with TemporaryDirectory() as name:
+        corpus, cache, rows = Path(name, "corpus"), Path(name, "cache"), []
+        corpus.mkdir()
+        count = write_copies(corpus, copies)
+        for command in ("predict", *MOST_TIMES_PREDICT):  # compiles the kernels
+            watch(cache, "-m", "initiative", command, min(DUELS.iterdir()))
+        predict = watch(cache, "-m", "initiative", "predict", corpus)[0]
+        for command, limit in MOST_TIMES_PREDICT.items():
+            shutil.rmtree(cache / "features")
+            seconds = watch(cache, "-m", "initiative", command, corpus)[0]
+            work = f"{command}, {count:,} duels, cold, against predict"
+            rows.append(overhead_row(work, seconds, predict, limit))
+    return rows
+
+
 if __name__ == "__main__":
-    print_rows(measure(paper="--paper" in sys.argv))
+    print_rows(
+        measure_commands() if "--commands" in sys.argv else measure(paper="--paper" in sys.argv)
+    )

@@ -12,6 +12,7 @@ from .model import Floats
 BINS = 5  # of the favourite's probability, from 50% to 100%
 _STEPS = 50  # finer bins, of one point each, behind the slope and the simulation
 _LUCKS = 200  # levels of the number that decides a simulated match
+_BLOCK = 128  # matches that are simulated together
 _STEEPEST = 20.0  # the slope where the favourite always won
 
 
@@ -31,7 +32,7 @@ class Calibration(msgspec.Struct, frozen=True):
 
 def calibration(curves: Sequence[Sequence[Floats]]) -> Calibration:
     """From the winner's probability on the grid, by match and repeat. Repeats are averaged."""
-    tallies = np.array([[_tally(curve) for curve in repeats] for repeats in curves])
+    tallies = _tallies(curves)
     sums = resampled_sums(tallies.sum(1))  # draw, weight or stated, won or lost, step
     weight, stated, won = sums[:, 0].sum(1), sums[:, 1].sum(1), sums[:, 0, 0]
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -62,14 +63,18 @@ def credit(win: Floats) -> Floats:
     return (np.sign(win - 0.5) + 1) / 2
 
 
-def _tally(win: Floats) -> Floats:
-    """Weight, and weight times the favourite's probability; where it won and lost; by step."""
-    step, right = step_of(win, _STEPS), credit(win)
+def _tallies(curves: Sequence[Sequence[Floats]]) -> Floats:
+    """By match and repeat: weight, and that times the favourite's chance; won or lost; by step."""
+    flat = [curve for repeats in curves for curve in repeats]
+    win, lengths = np.concatenate(flat), np.array([len(curve) for curve in flat])
+    curve = np.repeat(np.arange(len(flat)), lengths)
+    cell, weight, right = curve * _STEPS + step_of(win, _STEPS), 1 / lengths[curve], credit(win)
     sums = [
-        [np.bincount(step, what * outcome, _STEPS) for outcome in (right, 1 - right)]
-        for what in (1, np.maximum(win, 1 - win))
+        np.bincount(cell, what * outcome, len(flat) * _STEPS)
+        for what in (weight, weight * np.maximum(win, 1 - win))
+        for outcome in (right, 1 - right)
     ]
-    return np.array(sums) / len(win)
+    return np.reshape(sums, (2, 2, len(curves), -1, _STEPS)).transpose(2, 3, 0, 1, 4)
 
 
 def _coarse(by_step: Floats) -> Floats:
@@ -96,11 +101,19 @@ def _perfect_wins(tallies: Floats) -> Floats:
     One uniform number decides all of a match: a side wins wherever its probability is above it.
     Every moment is then calibrated, and the moments of a match err together, as real ones do.
     """
-    luck = (np.arange(_LUCKS) + 0.5) / _LUCKS
-    needed = np.column_stack([luck, 1 - luck])[:, None, :, None]
     random, wins = np.random.default_rng(0), np.zeros((DRAWS, BINS))
-    for match in tallies:
-        weight, stated = match[:, 0], match[:, 1]
-        by_luck = _coarse((weight * (stated > weight * needed)).sum((1, 2)))
-        wins += by_luck[random.integers(_LUCKS, size=DRAWS)]
+    for first in range(0, len(tallies), _BLOCK):
+        for by_luck in _wins_by_luck(tallies[first : first + _BLOCK]):
+            wins += by_luck.take(random.integers(_LUCKS, size=DRAWS), axis=0)
     return wins
+
+
+def _wins_by_luck(tallies: Floats) -> Floats:
+    """By match, luck and bin. The luck counts up for the true winner, and down for the loser."""
+    weight, stated = tallies[:, :, 0], tallies[:, :, 1]
+    match, _, lost, step = cells = np.nonzero(weight)
+    enough = np.ceil(stated[cells] / weight[cells] * _LUCKS - 0.5).astype(int)  # lucks that win
+    from_luck = np.zeros((2, len(tallies), _LUCKS + 1, BINS))
+    np.add.at(from_luck, (lost, match, _LUCKS - enough, step * BINS // _STEPS), weight[cells])
+    winners, losers = from_luck[:, :, :_LUCKS].cumsum(2)
+    return winners[:, ::-1] + losers

@@ -1,6 +1,7 @@
 """95% intervals by the percentile bootstrap over matches."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from .model import Floats
 
 DRAWS = 1000
+_BLOCK = 64  # draws that are summed together
 
 
 class Estimate(msgspec.Struct, frozen=True):
@@ -35,7 +37,10 @@ def bootstrap(statistic: Callable[[Floats], Any], matches: int) -> list[Estimate
 def resampled_sums(by_match: Floats) -> Floats:
     """The sum over the first axis, and then that of each draw: for statistics done all at once."""
     flat = by_match.reshape(len(by_match), -1)
-    return np.array([drawn @ flat for drawn in _draws(len(flat))]).reshape(-1, *by_match.shape[1:])
+    draws, sums = _draws(len(flat)), []
+    while block := list(islice(draws, _BLOCK)):
+        sums.append(np.array(block, float) @ flat)
+    return np.concatenate(sums).reshape(-1, *by_match.shape[1:])
 
 
 def estimates(values: Floats) -> list[Estimate]:

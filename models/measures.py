@@ -1,6 +1,7 @@
 """How good win probabilities were. Every match weighs the same, however long it is."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import msgspec
@@ -55,6 +56,11 @@ class Trace(NamedTuple):
     @property
     def spans(self) -> NDArray[np.int64]:
         return np.minimum(self.grid_ms // SPAN_MS, SPANS - 1)
+
+    def by_span(self) -> list[Floats]:
+        """The probabilities in each span."""
+        edges = np.searchsorted(self.spans, np.arange(SPANS + 1)).tolist()
+        return [self.win[start:end] for start, end in pairwise(edges)]
 
     @property
     def excess(self) -> Floats:
@@ -149,9 +155,9 @@ def spread_effect(traces: Traces) -> Estimate:
     spread = np.concatenate([each.spread for each in flat])
     medians = np.array([np.median(spread[bins == at]) if at in bins else 0 for at in range(BINS)])
 
-    def halves(each: Trace) -> list[Any]:
-        high = each.spread > medians[step_of(each.win, BINS)]
-        return [np.mean(half * what) for what in (each.excess, 1) for half in (high, ~high)]
+    def halves(each: Trace) -> Floats:
+        high, excess = each.spread > medians[step_of(each.win, BINS)], each.excess
+        return np.array([excess @ high, excess @ ~high, high.sum(), (~high).sum()]) / len(high)
 
     sums = _by_match(traces, halves)
     return bootstrap(
@@ -160,7 +166,7 @@ def spread_effect(traces: Traces) -> Estimate:
 
 
 def _by_match(traces: Traces, figures: Callable[[Trace], Any]) -> Floats:
-    return np.array([np.mean([figures(each) for each in repeats], 0) for repeats in traces])
+    return np.array([[figures(each) for each in repeats] for repeats in traces]).mean(1)
 
 
 def _headline(each: Trace) -> list[Any]:
@@ -169,22 +175,23 @@ def _headline(each: Trace) -> list[Any]:
 
 
 def _by_time(traces: Traces) -> list[Span]:
-    def by_span(each: Trace) -> Floats:
-        span = each.spans
-        sums = [np.bincount(span, what, SPANS) for what in ((1 - each.win) ** 2, credit(each.win))]
-        count = np.bincount(span, minlength=SPANS)
-        return np.ravel(np.array(sums) / np.where(count, count, np.nan))
+    cut = [[each.by_span() for each in repeats] for repeats in traces]
+    within = [
+        [[spans[at] for spans in repeats] for repeats in cut if len(repeats[0][at])]
+        for at in range(SPANS)
+    ]
 
-    def within(at: int) -> list[list[Floats]]:
-        curves = ([each.win[each.spans == at] for each in repeats] for repeats in traces)
-        return [repeats for repeats in curves if len(repeats[0])]
+    def sums(each: Trace) -> list[Any]:
+        span, figures = each.spans, ((1 - each.win) ** 2, credit(each.win), None)  # None counts
+        return [np.bincount(span, figure, SPANS) for figure in figures]
 
-    values = _by_match(traces, by_span)
-    found, counts = means(values), np.isfinite(values[:, :SPANS]).sum(0).tolist()
+    totals = _by_match(traces, sums)
+    with np.errstate(invalid="ignore"):
+        found = means((totals[:, :2] / totals[:, 2:]).reshape(len(traces), -1))
     return [
-        Span(at * SPAN_MS, count, found[at], found[SPANS + at], calibration(within(at)))
-        for at, count in enumerate(counts)
-        if count
+        Span(at * SPAN_MS, len(curves), found[at], found[SPANS + at], calibration(curves))
+        for at, curves in enumerate(within)
+        if curves
     ]
 
 

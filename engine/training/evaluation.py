@@ -73,7 +73,9 @@ def evaluate_recipe(
     recipes = {"model": recipe} | ({"paper": PAPER} if _suits_paper(corpus.matches) else {})
     chances = chances_before(corpus.matches, ratings)
     traces = cross_validate(corpus.matches, recipes, splits, workers, seed, chances)
-    found = _evaluation(corpus, [recipe.name], traces, [False] * len(corpus.matches), chances)
+    found = _evaluation(
+        corpus, [recipe.name], traces, [False] * len(corpus.matches), chances, workers
+    )
     return msgspec.structs.replace(found, folds=folds, repeats=repeats)
 
 
@@ -98,7 +100,7 @@ def evaluate_model(
         panel |= fit_panel(matches, {"paper": PAPER}, splits, workers, seed)
     chances = chances_before(matches, ratings)
     scored = score(matches, panel, workers, chances)
-    return _evaluation(corpus, sorted(by_name), scored, seen, chances)
+    return _evaluation(corpus, sorted(by_name), scored, seen, chances, workers)
 
 
 def scorable(corpus: Corpus, given: Model | None) -> Corpus:
@@ -126,6 +128,7 @@ def _evaluation(
     scored: Mapping[str, Scored],
     seen: list[bool],
     chances: Chances,
+    workers: Workers,
 ) -> Evaluation:
     rated = [chance is not None for chance in chances]
     unseen = [at for at, known in enumerate(seen) if not known]
@@ -133,13 +136,23 @@ def _evaluation(
     paper = scored["paper"].position if "paper" in scored else None
 
     def figures(kept: Sequence[int]) -> Figures:
-        alone, count = measure([position[at] for at in kept]), sum(rated[at] for at in kept)
+        count = sum(rated[at] for at in kept)
+        coin = [[_coin(traces[0])] for traces in position]
+        every = {
+            "position": position,
+            "coin": coin,
+            "paper": paper,
+            "model": on_air if count else None,
+        }
+        wanted = {name: [traces[at] for at in kept] for name, traces in every.items() if traces}
+        calls = [(traces,) for traces in wanted.values()]
+        found = dict(zip(wanted, workers.map(measure, calls, "Measuring"), strict=True))
         return Figures(
             rated=count,
-            model=measure([on_air[at] for at in kept]) if count else alone,
-            position=alone,
-            paper=measure([paper[at] for at in kept]) if paper else None,
-            coin=measure([[_coin(position[at][0])] for at in kept]),
+            model=found.get("model", found["position"]),
+            position=found["position"],
+            paper=found.get("paper"),
+            coin=found["coin"],
         )
 
     def gap(ours: Traces, theirs: Traces | None) -> Difference | None:
