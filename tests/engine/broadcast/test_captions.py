@@ -91,3 +91,16 @@ def test_captions_can_be_off_and_the_casters_own_still_air(show):
 def test_a_caption_that_is_too_long_to_show_is_refused(show):
     with pytest.raises(InitiativeError, match=f"room for {MAX_CAPTION}"):
         show.do("say", text="x" * (MAX_CAPTION + 1))
+
+
+def test_the_next_live_match_waits_until_the_end_has_been_told(tmp_path):
+    show = Show(tmp_path)
+    show.write(tmp_path / "1.aoe2record", GAME[:-3000])
+    show.wait(3)
+    show.append(tmp_path / "1.aoe2record", GAME[-3000:])
+    show.write(tmp_path / "2.aoe2record", build(seconds=60, names=("Cy", "Di"))[:-600])
+    show.wait(3)
+    show.do("seek", to=899_000, confirm=True)
+    show.do("say", text="x" * MAX_CAPTION)
+    show.wait(25)
+    assert show.names == ["Cy", "Di"] and "result" in [one.kind for one in show.all("caption")]

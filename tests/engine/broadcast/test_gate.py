@@ -126,3 +126,26 @@ def test_the_clock_of_a_withheld_match_is_not_moved_in_silence(tmp_path):
     with pytest.raises(InitiativeError, match="withheld"):
         show.do("seek", to="2:00")
     assert show.do("set", spectating=True).game_ms < 5000
+
+
+def test_a_live_match_that_has_ended_behind_a_replay_comes_back_only_if_confirmed(live, tmp_path):
+    (tmp_path / "other.aoe2record").write_bytes(GAMES[1])
+    live.do("open", path=str(tmp_path / "other.aoe2record"))
+    live.append(live.path, live.rest)
+    live.wait(200, step=1)
+    with pytest.raises(Unconfirmed):
+        live.do("live")
+    assert not live.all("result") and not live.broadcast.done
+
+
+def test_undoing_next_does_not_return_to_an_ending_unasked(show, live):
+    live.append(live.path, live.rest)
+    live.write(live.path.with_name("next.aoe2record"), GAMES[1][:-3000])
+    live.wait(3)
+    for one in (show, live):
+        one.do("pause")
+        one.do("seek", to="4:59", confirm=True)
+        one.do("next")
+    assert show.do("undo").game_ms == 285_000
+    with pytest.raises(Unconfirmed):
+        live.do("undo")

@@ -1,5 +1,7 @@
 """A series is a record of games, and belongs to people, whatever sides and slots they take."""
 
+import json
+
 import pytest
 from builder import build
 from show import Show
@@ -164,6 +166,47 @@ def test_a_rematch_from_another_pack_or_days_later_is_a_new_series(show, pack, t
         show.skip(days * 86_400)
         show.do("open", path=str(pack / "1.aoe2record"))
         assert score(show) == expected
+
+
+def test_games_that_are_opened_one_by_one_go_by_their_start_times(tmp_path):
+    show = Show(tmp_path / "savegame")
+    for hour in (2, 1):
+        game = build(
+            seed=hour, seconds=600, names=PLAYERS[0], played_at=1_780_000_000 + 3600 * hour
+        )
+        (path := tmp_path / f"{hour}.aoe2record").write_bytes(game)
+        show.do("open", path=str(path))
+        assert score(show) == "Ada 0, Bo 0"
+        show.do("earlier", side=1)
+        show.to_the_end()
+    assert score(show) == "Ada 1, Bo 1"
+
+
+@pytest.mark.parametrize(("best_of", "expected"), [(1, "Ada 0, Bo 0"), (3, "Ada 1, Bo 0")])
+def test_live_games_go_on_until_the_series_is_decided(tmp_path, best_of, expected):
+    show = Show(tmp_path, at_head=True)
+    show.do("set", best_of=best_of)
+    show.write(tmp_path / "1.aoe2record", GAMES[0][:-3000])
+    show.wait(3)
+    show.append(tmp_path / "1.aoe2record", GAMES[0][-3000:])
+    show.write(tmp_path / "2.aoe2record", GAMES[2][:-3000])
+    show.wait(3)
+    assert show.state == "playing" and score(show) == expected
+
+
+def test_live_games_whose_first_lines_are_alike_are_different_games(tmp_path):
+    players = [{"number": n, "name": name} for n, name in enumerate(PLAYERS[0], 1)]
+    first = json.dumps(
+        {"type": "match", "format": 1, "game": "chess", "map_size": [8, 8], "players": players}
+    )
+    show = Show(tmp_path, at_head=True)
+    for loser in (1, 2):
+        show.write(path := tmp_path / f"{loser}.jsonl", f"{first}\n".encode())
+        show.wait(3)
+        last = json.dumps({"type": "resign", "game_ms": 9000, "player": loser})
+        show.append(path, f"{last}\n".encode())
+        show.wait(1)
+    assert score(show) == "Ada 1, Bo 1"
 
 
 def test_a_swap_and_a_length_stay_with_their_series(show):
