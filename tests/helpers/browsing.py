@@ -35,8 +35,10 @@ def percentages(win):
 def cut(page):
     """The texts that end in an ellipsis."""
     return page.evaluate(
-        """() => [...document.querySelectorAll(".clipped")]
-          .filter((node) => node.scrollWidth > node.clientWidth)
+        """() => [...document.querySelectorAll(".clipped, .wrapped")]
+          .filter((node) => node.matches(".clipped")
+            ? node.scrollWidth > node.clientWidth
+            : node.scrollHeight > node.clientHeight + 2)
           .map((node) => node.textContent)"""
     )
 

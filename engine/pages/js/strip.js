@@ -46,13 +46,16 @@ export function drawer(lineup) {
   const causes = drivers(lineup, LEADING_CAUSES);
   const heading = el("div", "headline");
   const words = el("bdi", "wrapped fitted");
-  const account = el("div", "account", words, causes.node);
+  const kicker = userText("", "caption");
+  const account = el("div", "account", kicker, words, causes.node);
   const node = el("aside", "drawer", el("div", "curve", curve.node), heading, account);
   const write = onChange((caption, result, title) => {
     const text = caption?.detail || caption?.text || (result ? sentence(result, lineup) : "");
     const wing = lineup.wing(caption?.kind === "swing" ? caption.side : result?.winner);
     heading.className = `headline ${wing}`;
     heading.replaceChildren(...headline(lineup, caption, result?.winner, title));
+    kicker.textContent = title;
+    kicker.hidden = !title || !wing; // without a side to name, the headline is the title
     words.textContent = text;
     words.hidden = !text;
     causes.node.hidden = Boolean(text);

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from browsing import CHROMIUM
 from builder import build
+from PIL import Image
 from support import NO_SKIPS, run
 from typer.testing import CliRunner
 
@@ -83,6 +84,20 @@ def test_a_render_follows_the_clock_and_a_second_one_replaces_only_what_is_ours(
     (folder / "o.srt").write_text("my own subtitles")
     with pytest.raises(InitiativeError, match=r"o\.srt is not as Initiative wrote it"):
         render("--clock", "o.clock.csv", "--out", "o.webm")
+
+
+def test_a_finished_video_from_a_start_time_has_the_casts_shape(folder):
+    with av.open("cast.mkv", "w") as container:
+        stream = container.add_stream("libx264", 25, width=640, height=360)
+        for _ in range(50):
+            container.mux(stream.encode(av.VideoFrame.from_image(Image.new("L", (640, 360), 200))))
+        container.mux(stream.encode())
+    render("--video", "cast.mkv", "--start", "0:01", "--out", "done.mp4")
+    with av.open("done.mp4") as container:
+        frames = [frame.to_ndarray(format="gray") for frame in container.decode(video=0)]
+    assert frames[0].shape == (360, 640)
+    assert [bool(frame.min() < 100) for frame in frames] == [False] * 25 + [True] * 25
+    assert (folder / "done.clock.csv").read_text().splitlines()[1:3] == ["0,,", "1000,0,1"]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,15 @@ from PIL import Image, ImageChops
 from playwright.sync_api import expect
 
 from initiative.engine import messages as m
-from initiative.engine.broadcast.scene import AiredGame, AiredGames, Caption, Clock, Layout, Scene
+from initiative.engine.broadcast.scene import (
+    MAX_CAPTION,
+    AiredGame,
+    AiredGames,
+    Caption,
+    Clock,
+    Layout,
+    Scene,
+)
 from initiative.engine.players.preview import PlayerPreview, Preview, Record, UsualOpening
 
 LAYOUTS = ("bar", "curve", "panel")
@@ -254,6 +262,17 @@ def test_a_cause_gives_the_fact_of_the_side_that_it_favours_until_the_result(can
     canned.tell(history(), prediction())
     expect(page.locator(".driver").first).to_be_visible()
     expect(page.locator(".ending")).to_be_hidden()
+
+
+def test_the_longest_caption_is_whole_in_every_layout(canned):
+    words = "Somebody lost about 16 units against 3 (including 7 villagers); " * 3
+    page = canned.open("overlay", *on_air())
+    for layout in get_args(Layout):
+        for caption in (Caption(words[:MAX_CAPTION]), swing_caption(words[: MAX_CAPTION - 35])):
+            canned.tell(Scene(layout=layout, title="Grand final"), caption)
+            assert not cut(page), layout
+            if caption.kind == "said":
+                expect(page.locator(".story.on")).to_have_text(caption.text)
 
 
 def test_a_swings_caption_says_that_it_is_one_and_since_when(canned):
