@@ -16,7 +16,7 @@ from ...kernel import inner, wide
 from ..events import Category, Record
 from .catalogue import BUILDINGS, UNITS
 from .production import remove
-from .state import CORPSE_EXCESS, CORPSE_SECONDS, FOUNDATION_EXCESS
+from .state import CORPSE_EXCESS, CORPSE_SECONDS, FOUNDATION_EXCESS, SHEEP_FOOD
 
 _RUBBLE_SECONDS = 60  # a building leaves a timer too, and players delete their starting walls
 _SURE_STEP = 0.62  # the part of a step that counts as one, up or down; loads make smaller ones
@@ -28,7 +28,6 @@ _MOST_DEATHS = 1000  # between two snapshots
 _PASTURE_TYPES, _PASTURE_FOOD = 55_000, 400
 _GRAZING_MEMORY_S = 120
 
-_SHEEP = 100  # the food on most herd animals
 _HOUSE_COST = 25  # too little to tell whether it was paid
 _UNPAID_SHARE, _UNIT_PROOF = 0.45, 10  # what must be unspent: of a unit's cost, and over the noise
 _SURELY_PAID = -20  # so much more was spent than ordered that no order is in doubt
@@ -99,10 +98,12 @@ def settle(state: Record, player: Record, banked: int, rise: float, absent: int)
     if not player["traded"]:
         # The margin widens fast with the noise, so that in a large economy few orders are doubted.
         margin = 10 + player["noise"] * (2 + player["noise"] / 12)
-        sheep = max(int((rise - expected) / _SHEEP + 0.25), 0)  # found; loads cannot rise so fast
-        unpaid = banked + rise - _SHEEP * sheep + player["spent"] - expected
-        if unpaid < -margin - 15 and rise < -_SHEEP / 2:
-            unpaid += _SHEEP  # one was slaughtered, and its carcass belongs to nobody
+        sheep = max(
+            int((rise - expected) / SHEEP_FOOD + 0.25), 0
+        )  # found; loads cannot rise so fast
+        unpaid = banked + rise - SHEEP_FOOD * sheep + player["spent"] - expected
+        if unpaid < -margin - 15 and rise < -SHEEP_FOOD / 2:
+            unpaid += SHEEP_FOOD  # one was slaughtered, and its carcass belongs to nobody
         unpaid = _take_back_buildings(state, player, unpaid, absent)
         unpaid = _take_back_units(state, player, unpaid, margin + _UNIT_PROOF)
         # Unpaid orders can only make the error positive, so the negative errors are all noise.

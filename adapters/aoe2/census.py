@@ -13,15 +13,36 @@ The settings here and in accounts.py were chosen against hindsight, on two third
 
 from math import ceil
 
-from ...kernel import inner
+from ...kernel import inner, wide
 from ..events import Record
-from .state import CORPSE_EXCESS, MAX_UNNAMED
+from .state import CORPSE_EXCESS, MAX_UNNAMED, SHEEP_FOOD
 
 _CALM_CORPSES = 5  # with more, the error in their number drowns a birth
 _DOUBT_MEMORY_S = 300  # an order that made nobody shows only once its queue has run dry
 _SLAUGHTER_RISE = -80  # of the timers, as a sheep's food leaves them
 _HERDING_MS = 900_000
 _ID_SLACK = 40  # a birth may be dated a few seconds late, while so many ids are given out
+
+
+@inner
+def count_newcomers(player: Record, objects: int, timers: int) -> int:
+    """At the first snapshot, the objects that neither the header, orders nor sheep explain."""
+    found = max((timers - player["timers"] + SHEEP_FOOD // 2) // SHEEP_FOOD, 0)
+    return objects - _expected(player) - found
+
+
+@inner
+def are_newborn(state: Record, player: Record, objects: int, ids: int) -> bool:
+    """Whether all that has joined a player by the first snapshot was made after the header."""
+    return ids - player["ids"] >= (objects - player["objects"]) * state["first_new_id"]
+
+
+@inner
+def take_gift(player: Record, gift: int) -> None:
+    """Count the villagers whom a map's script has added, unless their commands have done so."""
+    proven = int(player["workers"]) - player["first_workers"] - player["new_workers"]
+    _add_unnamed(player, max(gift - proven, 0), wide(0))
+    player["lasting"] += gift
 
 
 @inner
@@ -43,8 +64,7 @@ def count_objects(
     """How many of the expected objects are absent, and how many births are taken back."""
     flares = max(excess - CORPSE_EXCESS * player["corpses"], 0)
     lasting = objects - player["corpses"] - flares
-    new = player["new_workers"] + player["new_soldiers"] + player["placed"]
-    absent = player["lasting"] + new - deaths - lasting
+    absent = _expected(player) - deaths - lasting
     overdue = unborn = 0
     if flares == 0 and player["corpses"] <= _CALM_CORPSES and not player["walled"]:
         # A birth that is merely late has come by the next snapshot, as one object too many.
@@ -67,10 +87,15 @@ def count_objects(
 @inner
 def add_workers(state: Record, player: Record, count: int) -> None:
     """Count new workers, whose ids are above all that have been seen so far."""
-    player["workers"] += count
     player["new_workers"] += count
+    _add_unnamed(player, count, state["highest_id"])
+
+
+@inner
+def _add_unnamed(player: Record, count: int, above_id: int) -> None:
+    player["workers"] += count
     for _ in range(min(count, MAX_UNNAMED - player["unnamed_count"])):
-        player["unnamed"][player["unnamed_count"]] = state["highest_id"]
+        player["unnamed"][player["unnamed_count"]] = above_id
         player["unnamed_count"] += 1
 
 
@@ -90,3 +115,8 @@ def name_worker(player: Record, subject: int) -> None:
     for index in range(match, count - 1):
         unnamed[index] = unnamed[index + 1]
     player["unnamed_count"] -= 1
+
+
+@inner
+def _expected(player: Record) -> int:
+    return player["lasting"] + player["new_workers"] + player["new_soldiers"] + player["placed"]

@@ -32,13 +32,21 @@ _RECORD = np.dtype(
         "offsets": [0, _OWNER, _TYPE, _ID, _X, _Y],
     }
 )
-_BUILDING = 80
+_UNIT, _BUILDING = 70, 80
 _NEAR_ZERO = 0.001  # what small integers and zeros come to when they are read as floats
 _TOWN_CENTRES = (109, 71, 141, 142)
 _VILLAGERS = (83, 293)  # without a task
+_FLEETING = (890, 1640, 1641)  # parts of a first town centre that are gone by the first snapshot
 
 _OBJECT, _STATE = 1, 2
 _BLOCK = 4096
+
+
+class Holding(NamedTuple):
+    owner: int
+    id: int
+    is_unit: bool  # herd animals too
+    is_villager: bool
 
 
 class Objects(NamedTuple):
@@ -47,7 +55,7 @@ class Objects(NamedTuple):
     ids: NDArray[np.int32]
     owners: NDArray[np.int8]
     town_centres: dict[int, list[tuple[float, float]]]  # by owner
-    villagers: list[int]  # the owner of each
+    holdings: list[Holding]  # the players' units and buildings
 
 
 def find_landmarks(header: bytes) -> tuple[list[int], NDArray[np.int32]]:
@@ -71,13 +79,14 @@ def read_objects(header: bytes, found: NDArray[np.int32], states: list[int], siz
         placed[:] = False  # the fields have moved, and these fit by chance
 
     centres: dict[int, list[tuple[float, float]]] = {}
-    for at in np.flatnonzero(placed & (records["class"] == _BUILDING)).tolist():
-        _, owner, kind, _, *place = records.item(at)
-        if owner > 0 and kind in _TOWN_CENTRES:
+    holdings = []
+    for at in np.flatnonzero(placed & (records["class"] >= _UNIT) & (owners > 0)).tolist():
+        group, owner, kind, identity, *place = records.item(at)
+        if group == _BUILDING and kind in _TOWN_CENTRES:
             centres.setdefault(owner, []).append((place[0], place[1]))
-    kinds, owners = records["type"][placed], owners[placed]
-    villagers = owners[(kinds == _VILLAGERS[0]) | (kinds == _VILLAGERS[1])]
-    return Objects(records["id"][placed], owners, centres, villagers.tolist())
+        if kind not in _FLEETING:
+            holdings.append(Holding(owner, identity, group == _UNIT, kind in _VILLAGERS))
+    return Objects(records["id"][placed], owners[placed], centres, holdings)
 
 
 @kernel

@@ -26,7 +26,7 @@ from ..events import (
 )
 from .accounts import count_deaths, settle
 from .catalogue import IDS
-from .census import count_objects, found_herd
+from .census import are_newborn, count_newcomers, count_objects, found_herd, take_gift
 from .production import give_back_time
 from .roster import share_deaths
 from .state import CORPSE_EXCESS, CORPSE_SECONDS, NEVER, emit
@@ -42,6 +42,7 @@ _PLAYER = 32
 _IDS = 40
 
 _MOST_DEBT = 100_000  # some maps start a player below zero
+_LEAST_GIFT, _MOST_GIFT = 4, 30  # a civilisation's own extras, such as bushes, are fewer
 _LOSS_MEMORY_S = 200
 _USUAL_SPARE_ROOM = 17  # the median in real duels
 _HOLDINGS_PER_UNIT, _USUAL_UNIT_COST = 800, 75
@@ -93,6 +94,7 @@ def read_snapshot(state: Record, data: bytes, at: int, events: Records) -> None:
         return
     since_ms, now_ms = state["snapshot_ms"], state["clock_ms"]
     seconds = (now_ms - since_ms) / 1000
+    gift = _find_gift(state, data, at) if since_ms == 0 else 0
     for slot in range(at, at + MAX_PLAYERS * _SLOT_BYTES, _SLOT_BYTES):
         number = i32(data, slot + _PLAYER)
         player = state["players"][number]
@@ -103,6 +105,7 @@ def read_snapshot(state: Record, data: bytes, at: int, events: Records) -> None:
         excess = i32(data, slot + _STATES) - 2 * objects
         ids = i32(data, slot + _IDS)
         if state["snapshots"] == 1:
+            take_gift(player, gift)
             player["objects"], player["ids"] = objects, ids
             player["timers"], player["types"] = timers, types
         if now_ms > since_ms:
@@ -122,6 +125,22 @@ def read_snapshot(state: Record, data: bytes, at: int, events: Records) -> None:
         _emit_gauges(state, events, number)
     state["snapshot_ms"] = now_ms
     emit(state, events, Kind.SNAPSHOT.value, wide(0))
+
+
+@inner
+def _find_gift(state: Record, data: bytes, at: int) -> int:
+    """How many villagers a map's script gave every player just after the header.
+
+    Tournament maps start with nine so.
+    """
+    gift, newborn = _MOST_GIFT + 1, False
+    for slot in range(at, at + MAX_PLAYERS * _SLOT_BYTES, _SLOT_BYTES):
+        player = state["players"][i32(data, slot + _PLAYER)]
+        if player["senders"]:
+            objects = i32(data, slot + _OBJECTS)
+            gift = min(gift, count_newcomers(player, objects, i32(data, slot + _TIMERS)))
+            newborn |= are_newborn(state, player, objects, i32(data, slot + _IDS))
+    return gift if newborn and _LEAST_GIFT <= gift <= _MOST_GIFT else 0
 
 
 @inner

@@ -10,8 +10,9 @@ import numpy as np
 from ..events import UNKNOWN, Capability, Category, MatchInfo, Player, Record, Records
 from .catalogue import ENTRY, IDS, UNITS, catalogue, items
 from .header import Header
+from .landmarks import Objects
 from .layouts import Generation, layouts, record_lengths
-from .state import MAX_UNNAMED, NEVER, OBJECT_SLOTS
+from .state import MAX_UNNAMED, NEVER, OBJECT_SLOTS, SHEEP_FOOD
 from .world import Stock
 
 # How long the first age that is due waits for its notice. Its coming or not settles the others.
@@ -76,9 +77,7 @@ def start(state: Record, header: Header) -> None:
         _start_stock(own, header.stocks[player.number], header.population_limit, info.start_ms)
         if not header.rules.rome:  # it has Persians too
             _start_bonuses(own, player, info)
-        # A civilisation's extra villagers come a moment after the header, with new ids.
-        late = header.stocks[player.number].workers - objects.villagers.count(player.number)
-        own["unnamed_count"] = min(max(late, 0), MAX_UNNAMED)
+        _start_census(own, player.number, objects)
         own["senders"] = header.slots.count(player.number)
         # Commands name the lobby slot from build 71094 on, and before it the player.
         for slot, number in enumerate(header.slots, 1):
@@ -123,6 +122,17 @@ def _start_stock(own: Record, stock: Stock, population_limit: int, start_ms: int
     own["houseless"] = stock.room >= _ENDLESS_ROOM
     own["buildings"] = stock.room // 5 if stock.room < population_limit else 1
     own["population_limit"] = population_limit
+
+
+def _start_census(own: Record, number: int, objects: Objects) -> None:
+    held = [holding for holding in objects.holdings if holding.owner == number]
+    villagers = sum(holding.is_villager for holding in held)
+    animals = sum(holding.is_unit for holding in held) - villagers - own["army"]
+    # A civilisation's extra villagers come a moment after the header, with new ids.
+    late = min(max(int(own["workers"]) - villagers, 0), MAX_UNNAMED)
+    own["objects"], own["ids"] = len(held), sum(holding.id for holding in held)
+    own["timers"], own["lasting"] = SHEEP_FOOD * max(animals, 0), len(held) + late
+    own["first_workers"], own["unnamed_count"] = own["workers"], late
 
 
 def _start_bonuses(own: Record, player: Player, info: MatchInfo) -> None:

@@ -11,6 +11,7 @@ MAX_SUBJECTS = 255  # the count is one byte; the game selects at most 60
 OBJECT_SLOTS = 1 << 18  # ids wrap around here; a long team game stays below
 MAX_JOBS = MAX_SOLDIERS = MAX_UNNAMED = 255  # per player; more are left out
 CORPSE_SECONDS = 300
+SHEEP_FOOD = 100  # and that of most other herd animals
 # A player's excess is the sum of states, less 2 for each object: that is the state of a living one.
 CORPSE_EXCESS, FOUNDATION_EXCESS = 3, -2
 CELL_TILES, CELLS = 8, 128  # a coarse grid over the map
@@ -99,6 +100,7 @@ PLAYER = np.dtype(
         ("recent_deaths", "f8"),
         # The census. See census.py.
         ("lasting", "i8"),  # the last snapshot's objects, less corpses and flares
+        ("first_workers", "i8"),  # as the header states them
         ("most_units", "i8"),  # that its count of objects allows
         ("new_workers", "i8"),  # since then
         ("new_soldiers", "i8"),

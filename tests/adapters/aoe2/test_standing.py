@@ -344,6 +344,23 @@ def test_villagers_who_are_known_to_be_alive_are_counted(name, player, second, a
 
 
 @needs_data
+@pytest.mark.parametrize(
+    ("name", "workers"),
+    [
+        ("duels/c8ba224cc5d10edb", [9, 9]),
+        ("more-duels/59eb14e83543a574", [8, 8]),
+        ("duels/05db808054b86c50", [3, 3]),
+        ("teams/96d9306f1944b618", [3, 3]),
+        ("duels/61e05c23b0ee7418", [6, 6]),
+    ],
+    ids=["added by a script", "by another", "map revealers", "sheep and gates", "Chinese"],
+)
+def test_the_villagers_of_the_start(name, workers):
+    decoded = decode(real(name))
+    assert [decoded.gauges(number)["workers"][0] for number in (1, 2)] == workers
+
+
+@needs_data
 def test_the_estimates_of_every_duel_are_possible():
     assert len(DUELS) == 167
     for name in DUELS:
