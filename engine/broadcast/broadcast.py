@@ -297,7 +297,7 @@ class Broadcast:
         if status.state == "stalled" and (prompt := self.prompt):
             status = Status("stalled", prompt)
         shown = None if status.state in _HIDDEN else slot
-        if not shown and not (slot and slot.held and slot is self._begun):
+        if not shown:
             self.scoreboard.leave()
         match = shown.source.match if shown else None
         score, games = self.scoreboard.told(match.pregame if match else None)
@@ -339,11 +339,10 @@ class Broadcast:
             return None
         if not marks.rated or marks.rated.ratings != str(typed):
             marks.rated = Rated(str(typed), card.sides)
-        side, pregame = (
-            side_of_first(marks.rated.sides, card.sides),
-            typed_pregame(typed, rating_scale),
-        )
-        return None if side is None else turned(pregame) if side else pregame
+        if (side := side_of_first(marks.rated.sides, card.sides)) is None:
+            return None
+        pregame = typed_pregame(typed, rating_scale)
+        return turned(pregame) if side else pregame
 
     def _scene(self, score: tuple[int, int]) -> Scene:
         board = self.scoreboard

@@ -90,12 +90,13 @@ class Scoreboard:
         return self._told[1:]
 
     def rows(self) -> list[GameRow]:
-        """The games up to the one on air, whose winner is left out until it counts."""
+        """The games up to the current one, whose winner is left out until it counts."""
         games, rows = self.series.games[: self.series.index(self._game_id) + 1], []
         numbers = (number for number, _ in numbered(games))
         for game in games:
-            on_air = bool(game.id) and game.id == self._game_id
-            winner = None if on_air and not self._counts else game.winner
+            current = bool(game.id) and game.id == self._game_id
+            winner = None if current and not self._counts else game.winner
+            on_air = current and self._game_ms is not None
             side = None if winner is None else self._turn(winner)
             rows.append(GameRow(None if game.struck else next(numbers), game.map, side, on_air))
         return rows

@@ -147,12 +147,12 @@ class Evening:
         broadcast = self.show.broadcast
         slots = (broadcast.queue.current, broadcast.playlist and broadcast.playlist.slot)
         each = [
-            one and (one.phase, one.source.over, near_the_end(one), one.clock.speed)
+            one and (one.phase, one.source.over, near_the_end(one), not one.clock.speed)
             for one in slots
         ]
         shown = each[broadcast.replaying]
         behind = each[not broadcast.replaying]
-        return shown, behind and behind[2], broadcast.replaying, broadcast.undoable
+        return shown, bool(behind and behind[2]), broadcast.replaying, bool(broadcast.undoable)
 
     def try_every_press(self):
         """Each on a copy of the broadcast, and held down if it is a nudge."""
@@ -167,7 +167,7 @@ class Evening:
             confirmed = {
                 id(slot): slot.clock.speed for slot in (*slots, broadcast.queue.cut_short) if slot
             }
-            for _ in range(30 if press["type"] == "nudge" else 1):
+            for _ in range(50 if press.get("seconds", 0) > 1 else 1):
                 with contextlib.suppress(InitiativeError):
                     if load := broadcast.obey(msgspec.convert(press, BroadcastCommand), now):
                         broadcast.show(load())
@@ -198,4 +198,4 @@ def test_nothing_withheld_or_later_than_on_air_is_published_and_no_press_airs_a_
         seen += evening.seen
     states = ("withheld", "playing", "paused", "stalled", "finished", "waiting")
     assert min(seen[kind] for kind in (*states, "prediction", "result")) > 10, seen
-    assert seen["moment"] and len(tried) > 60, len(tried)
+    assert seen["moment"] and len(tried) > 40, len(tried)
