@@ -131,7 +131,6 @@ Figure = Literal[
     "lost_value",  # what the lost units cost
     "supply",  # in use
     "supply_cap",
-    "workers_training",
 ]
 
 
@@ -244,7 +243,8 @@ class Vocabulary(msgspec.Struct, frozen=True, kw_only=True):
     plain_units: frozenset[str] = frozenset()  # units whose first is no moment
     major: frozenset[str] = frozenset()  # whatever deserves a caption on air
     # Names a player's opening as soon as the last step settles it. It gets the build order without
-    # workers, and with only the first of each building that is not named above.
+    # workers, walls and economic units and buildings, which are never moments either, and with only
+    # the first of each building that is not named above.
     opening: Callable[[Sequence[Step]], Opening | None] | None = None
 
 

@@ -7,6 +7,7 @@ that many swings, each with the standings and the plain events of its span.
 import argparse
 import random
 import re
+import time
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
@@ -14,10 +15,10 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from common import DATA, Row, limit_row, print_rows
+from common import DATA, Row, limit_row, print_rows, recording
 
 from initiative import Match
-from initiative.engine.match.swings import LONGEST_MS, STEP_MS
+from initiative.engine.match.swings import CLEAR_LEAD, LONGEST_MS, STEP_MS
 from initiative.engine.match.timeline import Timeline
 from initiative.engine.messages import Marker
 from initiative.engine.recordings.one import score
@@ -43,10 +44,10 @@ def swings_of(timeline: Timeline) -> list[Marker]:
     return [marker for marker in timeline.markers() if marker.kind == "swing"]
 
 
-def lead_changes(timeline: Timeline) -> Iterator[tuple[int, int, int]]:
+def lead_changes(timeline: Timeline, lead: float = 0.15) -> Iterator[tuple[int, int, int]]:
     """Each move from 65% to 35%: who took the lead, when the old one ended and the new began."""
     position, times = timeline.position, timeline.game_ms
-    clear = np.flatnonzero(abs(position - 0.5) >= 0.15)
+    clear = np.flatnonzero(abs(position - 0.5) >= lead)
     sides = position[clear] < 0.5
     for at in np.flatnonzero(np.diff(sides)):
         yield int(sides[at + 1]), int(times[clear[at]]), int(times[clear[at + 1]])
@@ -69,7 +70,7 @@ def count_swings(match: Match, counts: Counter[str]) -> None:
         soon = [one for one in swings[at + 1 :] if one.game_ms <= swing.game_ms + _SOON_MS]
         changes_lead = any(
             side == swing.side and swing.since_ms < new and swing.peak_ms > old
-            for side, old, new in lead_changes(timeline)
+            for side, old, new in lead_changes(timeline, CLEAR_LEAD)
         )
         long = swing.peak_ms - swing.since_ms > LONGEST_MS + STEP_MS
         counts["swings"] += 1
@@ -129,9 +130,15 @@ def count_facts(timeline: Timeline, counts: Counter[str]) -> None:
                 counts["unbacked"] += not facts.causes.get(cause, ("", ""))[part < 0]
 
 
-def measure(name: str, paths: list[Path]) -> list[Row]:
-    counts, swings, moments, captions = Counter[str](), [], [], []
-    for match in map(score, paths):
+def measure_games(name: str, paths: list[Path]) -> list[Row]:
+    counts, swings, moments, captions, costs = Counter[str](), [], [], [], []
+    for path in paths:
+        match = Match()
+        match.feed(recording(path))
+        match.finish()
+        started = time.thread_time()
+        match.timeline.markers()
+        costs.append(1000 * (time.thread_time() - started))
         count_swings(match, counts)
         count_moments(match, counts)
         count_facts(match.timeline, counts)
@@ -168,7 +175,16 @@ def measure(name: str, paths: list[Path]) -> list[Row]:
         none("First attacks after a fight", "late attacks"),
         none("Openings after 15:00", "late openings"),
         share("Endings in a lost fight with no caption", "quiet endings", "ended in a fight", 0),
+        figure("Processor time for a game's story, median", f"{median(costs):.2f} ms"),
     ]
+
+
+def games(every: int = 1) -> dict[str, list[Path]]:
+    return {name: sorted(DATA.glob(pattern))[::every] for name, pattern in _GAMES.items()}
+
+
+def measure(every: int = 1) -> list[Row]:
+    return [row for name, paths in games(every).items() for row in measure_games(name, paths)]
 
 
 def evidence(match: Match, swing: Marker) -> Iterator[str]:
@@ -266,8 +282,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth game")
     options = parser.parse_args()
-    found = {name: sorted(DATA.glob(pattern))[:: options.every] for name, pattern in _GAMES.items()}
     if options.judge:
-        print_sample(found, options.judge, options.seed)
+        print_sample(games(options.every), options.judge, options.seed)
     else:
-        print_rows([row for name, paths in found.items() for row in measure(name, paths)])
+        print_rows(measure(options.every))

@@ -30,13 +30,13 @@ _ARMIES = {
 _KEY_UPGRADES = {
     "Fletching", "Bodkin Arrow", "Bracer", "Ballistics", "Thumb Ring", "Chemistry", "Bloodlines",
     "Plate Barding Armor", "Blast Furnace", "Siege Engineers", "Redemption",
-    "Wheelbarrow", "Hand Cart",
 }  # fmt: skip
 _FORWARD_BUILDINGS = frozenset(
     {"Barracks", "Archery Range", "Stable", "Siege Workshop", "Monastery", "Castle", "Krepost"}
 )
+_PLAIN_UPGRADES = {"Conscription", "Hoardings", "Sappers"}  # a castle has these for everyone
 _PLAIN_UNITS = frozenset(
-    {"Fishing Ship", "Transport Ship", "Militia", "Spearman", "Skirmisher", "Scout Cavalry"}
+    {"Fishing Ship", "Transport Ship", "Monk", "Militia", "Spearman", "Skirmisher", "Scout Cavalry"}
     | {"Archer", "Battering Ram", "Galley", "Fire Galley"}
 )
 
@@ -80,7 +80,7 @@ def vocabulary(rules: Rules) -> Vocabulary:
         landmarks=frozenset({"Castle", "Krepost", "Wonder", *_TOWERS}),
         first_buildings=frozenset({"Siege Workshop", "Monastery"}),
         forward_buildings=_FORWARD_BUILDINGS | _TOWERS,
-        upgrades=frozenset({*_KEY_UPGRADES, *lines, *unique} - {"Hoardings", "Sappers"}),
+        upgrades=frozenset({*_KEY_UPGRADES, *lines, *unique} - _PLAIN_UPGRADES),
         lines=lines,
         plain_units=_PLAIN_UNITS,
         major=frozenset({*rules.ages[2:], "Castle", "Wonder", "Paladin", "Siege Onager"}),

@@ -14,9 +14,9 @@ _NUMBERS = ("one", "two", "three")
 _LATE_GAME = {"Battlecruiser", "Carrier", "Tempest", "Mothership", "Ultralisk", "Brood Lord"}
 _SURPRISES = {"Dark Shrine", "Spire", "Nydus Worm", "Hive"}
 _KEY_UPGRADES = {
-    "Stimpack", "Combat Shield", "Cloaking Field", "Infernal Pre-Igniter", "Personal Cloaking",
-    "Warp Gate", "Blink", "Charge", "Resonating Glaives", "Psionic Storm", "Extended Thermal Lance",
-    "Metabolic Boost", "Centrifugal Hooks", "Glial Reconstitution", "Burrow", "Grooved Spines",
+    "Stimpack", "Cloaking Field", "Infernal Pre-Igniter", "Personal Cloaking",
+    "Blink", "Charge", "Resonating Glaives", "Psionic Storm", "Extended Thermal Lance",
+    "Centrifugal Hooks", "Glial Reconstitution", "Burrow", "Grooved Spines",
     "Adrenal Glands", "Chitinous Plating", "Seismic Spines",
 }  # fmt: skip
 _WEAPONS = (
@@ -62,11 +62,11 @@ VOCABULARY = Vocabulary(
     ),
     forward_buildings=_PROXIES | {"Photon Cannon", "Bunker", "Spine Crawler", "Shield Battery"},
     upgrades=frozenset(
-        _KEY_UPGRADES | {f"{kind} Weapons Level {level}" for kind in _WEAPONS for level in "123"}
+        _KEY_UPGRADES | {f"{kind} Weapons Level {level}" for kind in _WEAPONS for level in "23"}
     ),
     plain_units=frozenset(
         {"Overlord", "Overseer", "Queen", "Observer", "Marine", "Reaper", "Marauder", "Medivac"}
-        | {"Zealot", "Stalker", "Adept", "Sentry", "Zergling"}
+        | {"Zealot", "Stalker", "Adept", "Sentry", "Warp Prism", "Zergling", "Roach", "Hellion"}
     ),
     major=frozenset({"Third base", *_LATE_GAME, *_SURPRISES}),
     opening=opening,

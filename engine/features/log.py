@@ -15,6 +15,7 @@ from ...adapters.events import (
     MAX_GAUGES,
     MAX_PLAYERS,
     Capability,
+    Category,
     Figure,
     Kind,
     MatchInfo,
@@ -31,10 +32,11 @@ LOST_VALUE, _UNSHOWN = FIGURES.index("lost_value"), len(FIGURES)
 # last reading, ``value`` is what was lost, and ``category`` is its place among the spans.
 CLASH = 255
 _FEWEST_LOST = 3
+PLAIN = 0  # the topic of workers, walls and economic buildings, which only build orders list
 
 ENTRY = np.dtype(
     [
-        ("topic", "i8"),  # the same for all entries of one player, kind and item
+        ("topic", "i8"),  # the same for all entries of one player, kind and item; see PLAIN
         ("game_ms", "i4"),
         ("kind", "u1"),
         ("category", "u1"),
@@ -164,11 +166,22 @@ def _add_entry(own: Record, both: Record, event: Record) -> None:
     entry["kind"], entry["category"] = event["kind"], event["category"]
     entry["player"], entry["item"] = event["player"], event["item"]
     entry["amount"], entry["x"], entry["y"] = event["amount"], event["x"], event["y"]
+    if _is_plain(event):
+        entry["topic"] = PLAIN
     entry["game_ms"], entry["value"] = event["game_ms"], event["value"]
     placed = side != sides.NO_SIDE and not math.isnan(event["x"])
     entry["depth"] = sides.depth(both, side, event) if placed else 0.0
     own["entry_count"] += 1
-    own["news"][0] += own["closed"][entry["topic"] % _CLOSED_SLOTS] != entry["topic"]
+    closed = own["closed"][entry["topic"] % _CLOSED_SLOTS] == entry["topic"]
+    own["news"][0] += entry["topic"] != PLAIN and not closed
+
+
+@inner
+def _is_plain(event: Record) -> bool:
+    kind, category = event["kind"], event["category"]
+    if not (Kind.BUILD <= kind <= Kind.TRAIN or Kind.PLACED <= kind <= Kind.TRAINED):
+        return False
+    return category == Category.WORKER or category == Category.ECONOMY or category == Category.WALL
 
 
 class Log:

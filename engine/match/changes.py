@@ -46,6 +46,8 @@ class Stretch:
         self.gainer, self.loser = f"{{s{side}}}", f"{{s{1 - side}}}"
         self.since_ms, self.peak_ms, self.now_ms = since_ms, peak_ms, now_ms
         self.before, self.now = self.totals(since_ms), self.totals(now_ms)
+        if len(readings := story.log.readings) and since_ms < readings["game_ms"][0] <= now_ms:
+            self.before = self.totals(int(readings["game_ms"][0]))
 
     def totals(self, game_ms: int) -> Totals:
         return totals_at(self.story.log, game_ms, self.side)
@@ -163,17 +165,16 @@ def _best(facts: list[Fact]) -> list[Fact]:
 
 
 def _economy(stretch: Stretch) -> Iterator[Fact]:
-    measures, moved = stretch.story.measures, stretch.gains["economy"] >= MOVED
+    measures = stretch.story.measures
     workers = _lead(stretch, measures.workers, _WORKERS_SHARE)
-    if moved and not (workers and workers[0].strength >= _CLEAR):
+    if not (workers and workers[0].strength >= _CLEAR):
         workers += _faded_lead(stretch, measures.workers, _WORKERS_SHARE)
         yield from _raid(stretch)
     yield from _best(workers)
     yield from _best([*_bases(stretch), *(() if stretch.story.words.ages else _races(stretch))])
-    if moved:
-        yield from _gathering(stretch)
-        yield from _upgrades(stretch, "economy", 0.45)
-        yield from _waste(stretch)
+    yield from _gathering(stretch)
+    yield from _upgrades(stretch, "economy", 0.45)
+    yield from _waste(stretch)
 
 
 def _raid(stretch: Stretch) -> Iterator[Fact]:
@@ -234,7 +235,7 @@ def _army(stretch: Stretch) -> list[Fact]:
     """The size that viewers see comes first, if it tells enough."""
     story, size = stretch.story, stretch.story.measures.army
     facts = _lead(stretch, size, _ARMY_SHARE)
-    if stretch.gains["army"] < MOVED or (facts and facts[0].strength >= _CLEAR):
+    if facts and facts[0].strength >= _CLEAR:
         return facts
     facts += _lead(stretch, story.measures.army_value, _VALUE_SHARE)
     facts += _faded_lead(stretch, size, _ARMY_SHARE)
@@ -248,11 +249,9 @@ def _army(stretch: Stretch) -> list[Fact]:
 
 
 def _technology(stretch: Stretch) -> Iterator[Fact]:
-    if stretch.story.words.ages:
-        yield from _races(stretch)
-    if stretch.gains["technology"] >= MOVED:
-        yield from _upgrades(stretch, "upgrade", 0.75)
-    yield from _buildings(stretch, "building", 0.3)
+    """A game that has no ages unlocks its units with buildings."""
+    yield from _races(stretch) if stretch.story.words.ages else _buildings(stretch, "building", 0.3)
+    yield from _upgrades(stretch, "upgrade", 0.75)
 
 
 def _races(stretch: Stretch) -> list[Fact]:
@@ -300,13 +299,13 @@ def _click(stretch: Stretch, name: str, ours: int, theirs: int | None) -> list[F
 def _upgrades(stretch: Stretch, kind: DeedKind, strongest: float) -> Iterator[Fact]:
     ours, theirs = stretch.deeds(kind)
     shared = {deed.name for deed in theirs}
-    own = sorted((deed for deed in ours if deed.name not in shared), key=lambda deed: -deed.rank)
+    ranked = sorted(ours, key=lambda deed: -deed.rank)
+    own = list(dict.fromkeys(deed.name for deed in ranked if deed.name not in shared))
     if not own:
         return
-    named = listed([deed.name for deed in own])
+    named = listed(own)
     if len(own) > 1 and len(named) > _LONGEST_LIST:
-        best = own[0].name.removeprefix("the ").removesuffix(" upgrade")
-        named = f"{best} among {len(ours)} upgrades"
+        named = f"{own[0].removeprefix('the ').removesuffix(' upgrade')} among {len(ours)} upgrades"
     edge = sum(60 + deed.rank for deed in ours) - sum(60 + deed.rank for deed in theirs)
     strength = min(max(0.17 + edge / 1500, 0.1), strongest)
     yield Fact(strength, stretch.gainer, f"{stretch.story.ordered} {named}")
@@ -327,8 +326,7 @@ def _buildings(stretch: Stretch, kind: DeedKind, strength: float) -> Iterator[Fa
 def _map_control(stretch: Stretch) -> Iterator[Fact]:
     yield from _buildings(stretch, "forward", 0.65)
     yield from _buildings(stretch, "landmark", 0.3)
-    if stretch.gains["initiative"] >= MOVED:
-        yield from _pressure(stretch)
+    yield from _pressure(stretch)
 
 
 def _pressure(stretch: Stretch) -> Iterator[Fact]:

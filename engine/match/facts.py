@@ -139,7 +139,7 @@ def _technology(view: View) -> Iterator[str]:
             yield f"clicked up to {name} first"
     yield from _more_deeds(view, "upgrade", "upgrade")
     yield from earlier
-    for kind in ("upgrade", "building"):
+    for kind in ("upgrade",) if story.words.ages else ("upgrade", "building"):
         ours, theirs = (story.deeds(s, kind, 0, view.until_ms) for s in (view.side, 1 - view.side))
         shared = {deed.name for deed in theirs}
         if only_ours := [deed for deed in ours if deed.name not in shared]:

@@ -8,10 +8,11 @@ the curve move, only that it happened.
 from .changes import FINDERS, MOVED, SLIGHT, Fact, Stretch
 from .facts import View, main_fact
 
-_LEAST_SAY = 0.3  # what a cause that did not move counts for
+_LEAST_SAY = 0.3  # what a cause counts for, besides its share of the move
 _STRONGEST = 2.0  # beyond this, strength adds nothing
 _MOST_FACTS, _THIRD_RATING = 3, 0.17
 _BRIEF_RATING = 0.45  # a third fact that is rated so high is worth the second one's figures
+_LISTING_VERBS = {"placed", "started", "ordered", "completed"}
 _ROOM = 108  # characters of a template; with names of ten letters, a caption has room for that
 
 
@@ -19,11 +20,11 @@ def explain(stretch: Stretch) -> tuple[str, str]:
     """The main cause, and the sentence as a template."""
     gains = stretch.gains
     causes = sorted(gains, key=lambda cause: -gains[cause])
+    moved = [cause for cause in causes if gains[cause] >= MOVED] or causes
     # Losses often lie behind a change in the army or the economy, whatever Fights did.
     facts = {
         cause: sorted(FINDERS[cause](stretch), reverse=True)
-        for cause in causes
-        if gains[cause] > -MOVED or cause == "fights"
+        for cause in dict.fromkeys([*moved, "fights"])
     }
     found = [cause for cause in facts if facts[cause]]
     backed = [cause for cause in found if facts[cause][0].strength >= SLIGHT]
@@ -72,9 +73,10 @@ def _sentence(facts: list[Fact], brief: bool) -> str:
     for fact in facts:
         own = deeds.setdefault(fact.subject, [])
         figures = f" ({fact.figures})" if fact.figures and (fact is facts[0] or not brief) else ""
-        verb, _, noun = fact.deed.partition(" in ")
-        if own and noun and own[-1].startswith(f"{verb} in "):
-            own[-1] += f" and in {noun}{figures}"
+        for at, earlier in enumerate(own):
+            if rest := _after_same_verb(fact.deed, earlier):
+                own[at] += f" and {rest}{figures}"
+                break
         else:
             own.append(fact.deed + figures)
     clauses = []
@@ -82,6 +84,16 @@ def _sentence(facts: list[Fact], brief: bool) -> str:
         joint = ", and " if any(" and " in deed for deed in (*first, last)) else " and "
         clauses.append(f"{subject} {', '.join(first)}{joint if first else ''}{last}")
     return "; ".join(clauses)
+
+
+def _after_same_verb(deed: str, earlier: str) -> str:
+    """What is left to say of "pulled ahead in workers" or "placed a Castle" after their like."""
+    verb, _, rest = deed.partition(" in ")
+    if rest and earlier.startswith(f"{verb} in "):
+        return f"in {rest}"
+    verb, _, rest = deed.partition(" ")
+    same = verb in _LISTING_VERBS and earlier.startswith(verb) and " and " not in earlier + deed
+    return rest if same else ""
 
 
 def _held_lead(stretch: Stretch, causes: list[str]) -> tuple[str, str]:

@@ -11,12 +11,15 @@ building "placed", since either may yet be cancelled.
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from functools import cache
 from math import dist
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from ...adapters.events import Capability, Category, Decoder, Kind, MatchInfo, Player, Step
-from ..features.log import CLASH, Log
+from ..features.log import CLASH, PLAIN, Log
 from ..messages import Marker, Moment
 from ..text import fill, names_of, subjects_of
 from . import fights
@@ -33,11 +36,12 @@ _PER_POINT, _MOST_POINTS = (
     0.3,
 )  # what a fight's weight gains from the curve's move to its winner
 _OPENING_MS = 900_000  # an opening that is settled later is no longer announced
+_USUAL_COST = 150  # of an upgrade, where the game does not tell it
 _KEY_RANK = 300  # in resources: what being a key upgrade adds to its cost
 
 # Looking up a member of an enum takes as long as the rest of reading an entry.
 _MOMENT, _MILESTONE, _ENDINGS = Kind.MOMENT, Kind.MILESTONE, {Kind.RESIGN, Kind.END}
-_WORKER, _AGE, _SOLDIERS = Category.WORKER, Category.AGE, {Category.ARMY, Category.COMPLEX}
+_AGE, _SOLDIERS = Category.AGE, {Category.ARMY, Category.COMPLEX}
 _CIVILIANS = {Category.WORKER, Category.ECONOMY}
 _UNITS, _BUILDINGS = {Kind.TRAIN, Kind.TRAINED}, {Kind.BUILD, Kind.PLACED}
 _UPGRADES = {Kind.RESEARCH, Kind.RESEARCHED}
@@ -153,7 +157,9 @@ class Story:
             return
         entries, closed = self.log.entries, self._closed
         first, self._read, self._news = self._read, len(entries), self.log.news[0]
-        for at, topic in enumerate(entries["topic"][first:].tolist(), first):
+        topics = entries["topic"][first:]
+        places = np.flatnonzero(topics != PLAIN)
+        for at, topic in zip((first + places).tolist(), topics[places].tolist(), strict=True):
             if topic in closed:
                 continue
             _, game_ms, kind, category, number, item, amount, value, x, y, depth = entries.item(at)
@@ -182,14 +188,14 @@ class Story:
             return True
         if not (own := self._players.get(number)):
             return False
-        if kind in _UNITS and category not in _CIVILIANS:  # one that is unknown may be a soldier
+        if kind in _UNITS:  # one that is unknown may be a soldier
             self._armed.add(own.side)
         if kind == _MILESTONE:
             self._milestone(game_ms, own, self.info.milestones[item])
         elif not (name := self.name_of(kind, item)):
             pass
         elif kind in _UNITS:
-            return category != _WORKER and self._unit(game_ms, own, name, amount)
+            return self._unit(game_ms, own, name, amount)
         elif kind in _BUILDINGS:
             return self._building(game_ms, own, name, (x, y), depth > _FORWARD)
         elif amount:
@@ -203,11 +209,12 @@ class Story:
     def build_order(self, player: int, game_ms: int) -> list[Step]:
         """A unit goes by the name that its upgrades had given it at the time."""
         steps, upgraded = [], dict(self._players[player].first_forms)
+        name_of = cache(self.name_of)
         for time, kind, _, item, amount, depth in self._entries_of(player, game_ms):
             if kind == Kind.MILESTONE:
                 steps.append(Step(time, "milestone", self.info.milestones[item]))
             elif amount and (what := _STEPS.get(kind)):
-                name = self.name_of(kind, item) or f"Unknown {what}"
+                name = name_of(kind, item) or f"Unknown {what}"
                 if what == "upgrade" and name in self.words.lines:
                     upgraded.update([self.words.lines[name]])
                 name = upgraded.get(name, name) if what == "unit" else name
@@ -221,12 +228,11 @@ class Story:
         if not self.all_units:
             return {}
         mix, upgraded = Counter[str](), dict(self._players[player].first_forms)
+        name_of = cache(self.name_of)
         for _, kind, category, item, amount, _ in self._entries_of(player, game_ms):
             if kind in _UNITS and category in _SOLDIERS:
-                mix[self.name_of(kind, item) or "Unknown unit"] += amount
-            elif kind in _UPGRADES and (
-                line := self.words.lines.get(self.name_of(kind, item) or "")
-            ):
+                mix[name_of(kind, item) or "Unknown unit"] += amount
+            elif kind in _UPGRADES and (line := self.words.lines.get(name_of(kind, item) or "")):
                 upgraded.update([line])
         return {upgraded.get(name, name): count for name, count in mix.most_common() if count}
 
@@ -351,7 +357,8 @@ class Story:
             what = f"the {name} upgrade" if name in self.words.lines else name
             key, major = name in self.words.upgrades, name in self.words.major
             kind = "economy" if category in _CIVILIANS else "upgrade"
-            self._deeds[own.side, kind].append(Deed(game_ms, what, cost + _KEY_RANK * key))
+            rank = (cost or _USUAL_COST) + _KEY_RANK * key
+            self._deeds[own.side, kind].append(Deed(game_ms, what, rank))
             if major or (key and name not in self._upgrades):
                 self._tell(game_ms, own, "upgrade", f"{self.ordered} {what}", MAJOR * major)
             self._upgrades.add(name)

@@ -12,7 +12,7 @@ from initiative.engine.text import fill
 def test_ages_first_units_and_key_upgrades_are_told_once():
     script = Script().research(400, 2, "Feudal Age").reach(530, 2, "Feudal Age")
     script.train(5, 1, "Villager", category=Category.WORKER).add(6, Kind.TRAIN, 1, item=999)
-    script.train(560, 2, "Monk").train(580, 2, "Monk").research(600, 2, "Loom").train(
+    script.train(560, 2, "Mangonel").train(580, 2, "Mangonel").research(600, 2, "Loom").train(
         605, 2, "Spearman"
     )
     script.research(610, 2, "Fletching").research(620, 2, "Fletching").research(630, 1, "Fletching")
@@ -20,7 +20,7 @@ def test_ages_first_units_and_key_upgrades_are_told_once():
     assert told(script) == [
         (400, "Bo clicked up to Feudal Age"),
         (530, "Bo reached Feudal Age"),
-        (560, "Bo queued a first Monk"),
+        (560, "Bo queued a first Mangonel"),
         (610, "Bo ordered Fletching"),
         (900, "Ada ordered the Cavalier upgrade"),
         (910, "Ada queued a first Cavalier"),
