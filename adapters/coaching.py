@@ -24,9 +24,11 @@ class Upgrade(NamedTuple):
     name: str
     gain: float  # roughly what it adds, as a share of the income or of those units' worth
     after: str = ""  # the milestone that it needs
-    units: tuple[str, ...] = ()  # the soldiers that it improves; none for an economy upgrade
+    units: tuple[
+        str, ...
+    ] = ()  # those that it improves, by their first names; none for the economy
     noun: str = ""  # for those
-    count: int = 0  # from how many of them, or of workers, it is due
+    due_from: int = 0  # from how many of them, or of workers, it is due
     spared: tuple[str, ...] = ()  # the factions that get it free, or cannot get it
 
 

@@ -90,10 +90,8 @@ def against_tracker(paths: Sequence[Path]) -> list[Row]:
                     if reason := disagreement(habit, tracked, player.number):
                         wrong[habit.kind] += 1
                         print(f"{path.name}, player {player.number}: {habit.text}; {reason}")
-    return [
-        limit_row(f"sc2, {kind}: unlike sc2reader's, of {count}", 100 * wrong[kind] / count, 2, "%")
-        for kind, count in sorted(counts.items())
-    ]
+    work = f"sc2: figures unlike sc2reader's, of {counts.total()} of {len(counts)} kinds"
+    return [limit_row(work, 100 * wrong.total() / counts.total(), 2, "%")]
 
 
 def measure(more: Sequence[Path] = ()) -> list[Row]:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import sc2reader
 from sc2reader.engine import GameEngine
+from sc2reader.factories import SC2Factory
 
 from initiative.adapters.events import Category, Kind
 from initiative.adapters.games import decode_whole
@@ -24,7 +24,8 @@ estimates. A town centre takes 25 s for a villager or Loom, 75 s for Wheelbarrow
 Age and 160 s for Castle Age. It houses 5 units, as does a house. What winners do, and what is said
 to be rough, cannot be checked from here."""
 SC2_NOTE = """StarCraft II's events are sc2reader's tracker events, on the players' clock. A worker
-takes 12 s, and statistics come every 7 s. Morphs, cancellations and free units are not losses."""
+takes 12 s, and statistics come every 7 s. Morphs, cancellations and free units are not losses,
+and nor are hallucinations, which look like real units here."""
 
 _LOOP_MS, _WORKER_MS, _MOST_LINES = 62.5, 17_000, 40
 _WORKERS, _HALLS = ("SCV", "Probe", "Drone"), ("CommandCenter", "Nexus", "Hatchery")
@@ -41,7 +42,7 @@ class Tracked:
     """What sc2reader finds in a replay's tracker events. Units go by their names at birth."""
 
     def __init__(self, path: Path) -> None:
-        replay = sc2reader.load_replay(str(path), load_level=3, engine=GameEngine())
+        replay = SC2Factory().load_replay(str(path), load_level=3, engine=GameEngine())
         self.stats: dict[int, list[tuple[int, Any]]] = defaultdict(list)
         self.made: list[Thing] = []
         self.killed: list[Thing] = []

@@ -1,4 +1,4 @@
-"""``review`` and ``export`` on 1,000 duels, as processes, against mgz on the same cores.
+"""``review``, ``export`` and ``report`` on 1,000 duels, as processes, and mgz on the same cores.
 
 The 1,000 are the shared duels, six times over, as plain files like those in the game's folder. Each
 copy gets a match id and a date of its own, so none is dropped as a repeat, and one of its players
@@ -22,7 +22,7 @@ from time import perf_counter
 
 import mgz.model
 import psutil
-from common import DATA, Row, limit_row, print_rows, ratio_row, recording
+from common import DATA, Row, limit_row, overhead_row, print_rows, ratio_row, recording
 
 from initiative.adapters.games import decode_whole
 from initiative.storage import cache_folder
@@ -108,6 +108,8 @@ def measure() -> list[Row]:
         warm, _, second = timed(root / "home", *review)
         assert first == second and len(json.loads(first)["games"]) == DUELS
         export, _, _ = timed(root / "other home", "export", duels, "--out", root / "all.csv")
+        predict, _, _ = timed(root / "home", "predict", duels)
+        report, _, _ = timed(root / "home", "report", duels, "--out", f"{root}/reports/")
         with ProcessPoolExecutor() as pool:
             parsed = list(filter(None, pool.map(mgz_seconds, paths[:: DUELS // MGZ_SAMPLE])))
     peer = sum(parsed) / len(parsed) * DUELS / (os.cpu_count() or 1)
@@ -117,6 +119,7 @@ def measure() -> list[Row]:
         limit_row("Its processes' memory, shared pages counted in each", memory, 1000, "MB"),
         ratio_row("review, cold, against mgz parsing", cold, peer, "s", 40),
         ratio_row("export as CSV, against mgz parsing", export, peer, "s", 40),
+        overhead_row("report, against predict", report, predict, 2),
     ]
 
 

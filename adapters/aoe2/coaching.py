@@ -4,16 +4,16 @@ from ..coaching import Coaching, Saving, Upgrade, Wording
 from .catalogue import AGES
 
 _FEUDAL, _CASTLE, _IMPERIAL = AGES
-_ARCHERS = ("Archer", "Crossbowman", "Arbalester", "Cavalry Archer", "Heavy Cavalry Archer")
-_SHOOTERS = (*_ARCHERS, "Skirmisher", "Elite Skirmisher")
-_RIDERS = ("Knight", "Cavalier", "Camel Rider", "Heavy Camel Rider", "Steppe Lancer")
+_ARCHERS = ("Archer", "Cavalry Archer")
+_SHOOTERS = (*_ARCHERS, "Skirmisher")
+_RIDERS = ("Knight", "Camel Scout", "Camel Rider", "Steppe Lancer")
 _NO_FEUDAL_WAR = ("fast castle", "no Feudal army")
 
 # Only upgrades up to Castle Age, since civilisations differ too much in what they have later.
 _UPGRADES = (
     Upgrade("Double-Bit Axe", 0.07, _FEUDAL, spared=("Burmese",)),
     Upgrade("Bow Saw", 0.07, _CASTLE, spared=("Burmese",)),
-    Upgrade("Wheelbarrow", 0.05, _CASTLE, count=40, spared=("Vikings",)),
+    Upgrade("Wheelbarrow", 0.05, _CASTLE, due_from=40, spared=("Vikings",)),
     Upgrade("Fletching", 0.2, _FEUDAL, _SHOOTERS, "archers and skirmishers", 6),
     Upgrade("Bodkin Arrow", 0.2, _CASTLE, _SHOOTERS, "archers and skirmishers", 15),
     Upgrade("Ballistics", 0.15, _CASTLE, _ARCHERS, "archers", 30),

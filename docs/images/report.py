@@ -14,7 +14,7 @@ from browsing import chromium  # noqa: E402
 with chromium() as browser:
     page = browser.new_page(viewport={"width": 1100, "height": 800}, color_scheme="dark")
     page.set_content(report_page(read_match(SIMULATED, ratings=(1750, 1800))).decode())
-    end = page.get_by_role("heading", name="What happened").bounding_box()
+    end = page.get_by_role("heading", name="Standing").bounding_box()
     assert end
     shown = {"x": 0, "y": 0, "width": 1100, "height": end["y"] - 10}
     page.screenshot(path=HERE / "report.png", full_page=True, clip=shown)

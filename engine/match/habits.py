@@ -4,8 +4,8 @@ A habit is only a figure, in which more is worse. Whether it is bad enough to be
 what winners do, and lessons.py decides that. All of it is read from the story after the event.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from itertools import accumulate
 from math import inf
 from statistics import median_low
 from typing import Literal
@@ -89,10 +89,9 @@ def _worker_gap(play: Performance, kind: LessonKind) -> Iterator[Habit]:
     """Time in which no worker was on its way, told from the workers that came out."""
     if (peers := play.peers("workers")) is None or not len(times := play.times[play.growth]):
         return
-    entries, since_ms, until_ms = play.entries, 0, int(times[-1])
-    born = entries[(entries["kind"] == Kind.TRAINED) & (entries["category"] == Category.WORKER)]
-    free_ms = np.append(since_ms, born["game_ms"]).clip(max=until_ms)
-    busy_ms = np.append(born["game_ms"] - play.coaching.worker_ms, until_ms).clip(max=until_ms)
+    since_ms, until_ms, born = 0, int(times[-1]), play.times_of(Kind.TRAINED, Category.WORKER)
+    free_ms = np.append(since_ms, born).clip(max=until_ms)
+    busy_ms = np.append(born - play.coaching.worker_ms, until_ms).clip(max=until_ms)
     seconds = float((busy_ms - free_ms).clip(0).sum()) / 1000
     text = (
         f"No worker was in production for {play.clock(1000 * seconds)} of the first "
@@ -153,9 +152,9 @@ def _unspent(play: Performance, kind: LessonKind) -> Iterator[Habit]:
     if not (play.is_usual and np.isfinite(bank).any()):
         return
     saved = np.zeros(len(times))
-    for step in play.steps:
-        if step.kind != "milestone" and (saving := coaching.savings.get(step.name)):
-            span = (step.game_ms - saving.before_ms, step.game_ms + saving.after_ms)
+    for name, saving in coaching.savings.items():
+        for game_ms in play.deeds(name):
+            span = (game_ms - saving.before_ms, game_ms + saving.after_ms)
             first, last = np.searchsorted(times, span, "right")
             saved[first:last] = saved[first:last].clip(saving.amount)
     free = np.nan_to_num(bank) - saved
@@ -231,8 +230,8 @@ def _late_milestone(play: Performance, kind: LessonKind) -> Iterator[Habit]:
 def _late_economy_upgrade(play: Performance, kind: LessonKind) -> Iterator[Habit]:
     """It is clear only if an opponent was well ahead with it, since some maps call for others."""
     for upgrade in play.upgrades(army=False):
-        enough = play.times[play.workers >= upgrade.count] if upgrade.count else [0]
-        enough_text = f"there were about {upgrade.count} {play.story.words.workers}"
+        enough = play.times[play.workers >= upgrade.due_from].tolist() if upgrade.due_from else [0]
+        enough_text = f"there were about {upgrade.due_from} {play.story.words.workers}"
         if not (habit := _wait_for(play, kind, upgrade, min(enough, default=inf), enough_text)):
             continue
         since_ms, until_ms = habit.since_ms, habit.until_ms
@@ -248,17 +247,16 @@ def _late_army_upgrade(play: Performance, kind: LessonKind) -> Iterator[Habit]:
     """It is clear only if the player's side lost more than the other in the meantime."""
     story, side = play.story, play.player.side or 0
     for upgrade in play.upgrades(army=True):
-        made = [step for step in play.steps if step.kind == "unit" and step.name in upgrade.units]
-        totals = zip(made, accumulate(step.amount for step in made), strict=True)
-        enough_ms = next((step.game_ms for step, total in totals if total >= upgrade.count), inf)
+        made = play.deeds(*upgrade.units)
+        enough_ms = made[upgrade.due_from - 1] if len(made) >= upgrade.due_from else inf
         verb = "made" if story.outcomes else "queued"
-        enough_text = f"{upgrade.count} {upgrade.noun} had been {verb}"
+        enough_text = f"{upgrade.due_from} {upgrade.noun} had been {verb}"
         if not (habit := _wait_for(play, kind, upgrade, enough_ms, enough_text)):
             continue
         losses = story.measures.losses
         before, after = (totals_at(story.log, ms, side) for ms in (habit.since_ms, habit.until_ms))
         lost, paid = np.subtract(after.of(losses), before.of(losses))
-        count = sum(step.amount for step in made if step.game_ms <= habit.until_ms)
+        count = bisect_right(made, habit.until_ms)
         weaker = f"{count} {'of them' if habit.since_ms == enough_ms else upgrade.noun} weaker"
         text = f"{habit.text}, which left {weaker} while the opponent won the trades"
         price = upgrade.gain * count * play.coaching.soldier_cost / habit.margin / 2

@@ -1,20 +1,25 @@
 """One player's match as the story has logged it, in the terms that habits are measured in."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...adapters.coaching import Coaching, Upgrade
-from ...adapters.events import Figure, Kind, Player, Step
+from ...adapters.events import Category, Figure, Kind, Player
 from ...models.model import Floats
 from ..features.log import FIGURES
 from ..messages import Moment
 from ..text import clock
 from .timeline import Timeline
 
+_DEEDS = {Kind.BUILD, Kind.TRAIN, Kind.RESEARCH, Kind.PLACED, Kind.TRAINED, Kind.RESEARCHED}
+_DEED_FIELDS = ("game_ms", "kind", "player", "item", "amount")
+_MOST_AT_ONCE = 15  # items of one order; no building queues more
 GIVING_UP_MS = 60_000  # before the end, when a beaten player no longer keeps house
 _SLOW_START_MS = 120_000
 _PAYBACK_S = 600  # for how long a missing worker's gathering counts toward a cost
@@ -36,11 +41,7 @@ class Performance:
         assert story
         self.story, self.coaching, self.player, self._timeline = story, coaching, player, timeline
         self.opponents = [p.number for p in story.info.players if p.side == 1 - (player.side or 0)]
-        entries = story.log.entries
-        self.entries = entries[entries["player"] == player.number]
-        self.end_ms = int(
-            self.entries["game_ms"][self.entries["kind"] == Kind.RESIGN].min(initial=end_ms)
-        )
+        self.end_ms = min([end_ms, *self.times_of(Kind.RESIGN).tolist()])
         readings = story.log.readings
         self._readings = readings[: np.searchsorted(readings["game_ms"], self.end_ms, "right")]
         self.times = self._readings["game_ms"]
@@ -51,9 +52,32 @@ class Performance:
         figures = self._readings["figures"]
         return figures[:, number or self.player.number, FIGURES.index(name)].astype(float)
 
+    def times_of(self, kind: Kind, category: Category = Category.NONE) -> NDArray[np.int32]:
+        entries = self.story.log.entries
+        own = (entries["player"] == self.player.number) & (entries["kind"] == kind)
+        return entries["game_ms"][own & (entries["category"] == category)]
+
+    def deeds(self, *names: str, number: int | None = None) -> list[int]:
+        """The time of each such item that a player ordered or, where the game records that, got.
+
+        Of the other players, only the upgrades are known.
+        """
+        return sorted(
+            ms for name in names for ms in self._deeds[number or self.player.number, name]
+        )
+
     @cached_property
-    def steps(self) -> list[Step]:
-        return self.story.build_order(self.player.number, self.end_ms)
+    def _deeds(self) -> defaultdict[tuple[int, str | None], list[int]]:
+        entries, deeds = self.story.log.entries, defaultdict(list)
+        own = (entries["player"] == self.player.number) & (entries["category"] != Category.WORKER)
+        upgrades = (entries["kind"] == Kind.RESEARCH) | (entries["kind"] == Kind.RESEARCHED)
+        columns = (entries[name][own | upgrades].tolist() for name in _DEED_FIELDS)
+        for game_ms, kind, number, item, amount in zip(*columns, strict=True):
+            if kind in _DEEDS:
+                deeds[number, self.story.name_of(kind, item)] += [game_ms] * min(
+                    amount, _MOST_AT_ONCE
+                )
+        return deeds
 
     @cached_property
     def chances(self) -> Floats:
@@ -89,15 +113,7 @@ class Performance:
 
     def researched(self, name: str, number: int | None = None) -> float:
         """When a player first ordered an upgrade or, where the game records that, got it."""
-        return self._researched.get((number or self.player.number, name), inf)
-
-    @cached_property
-    def _researched(self) -> dict[tuple[int, str | None], int]:
-        entries, times = self.story.log.entries, {}
-        upgrades = entries[np.isin(entries["kind"], (Kind.RESEARCH, Kind.RESEARCHED))]
-        for game_ms, kind, number, item in upgrades[["game_ms", "kind", "player", "item"]].tolist():
-            times.setdefault((number, self.story.name_of(kind, item)), game_ms)
-        return times
+        return min(self.deeds(name, number=number), default=inf)
 
     def upgrades(self, *, army: bool) -> list[Upgrade]:
         """Those that are expected of the player, for the army or for the economy."""

@@ -22,6 +22,7 @@ from .markup import Content, tag, user_text
 from .samples import predictions_at
 
 _SPAN = 1000  # the width and height of the SVG's own coordinates
+_NUMERALS = np.array([str(number) for number in range(_SPAN + 1)], object)
 _MOST_STEPS = 400
 _TICK_MINUTES = (1, 2, 5, 10, 20, 30, 60, 120, 240)
 # How much of a plot's width one letter of a milestone's label takes, on a phone and elsewhere.
@@ -105,11 +106,11 @@ class Curve:
         start, end = self.game_ms[[0, -1]]
         return np.clip((game_ms - start) / max(end - start, 1), 0, 1)
 
-    @property
+    @cached_property
     def places(self) -> Floats:
         return self.across(self.game_ms)
 
-    @property
+    @cached_property
     def axis(self) -> Ticks:
         return [(float(self.across(ms)), self.clock(ms)) for ms in self.ticks()]
 
@@ -138,8 +139,8 @@ def _tones(card: MatchCard) -> tuple[str, str]:
 def win_chart(curve: Curve) -> Markup:
     """The chance through the match, with a read-out that ``report.js`` moves along it."""
     names, sides = curve.names, curve.tones
-    shares = [percentages(float(win))[0] for win in curve.win]
-    alone = [percentages(float(one))[0] for one in curve.position] if curve.card.pregame else []
+    shares = [percentages(win)[0] for win in curve.win.tolist()]
+    alone = [percentages(one)[0] for one in curve.position.tolist()] if curve.card.pregame else []
 
     def chances(classes: str, share: int) -> Iterator[Markup]:
         for name, tone, own in zip(names, sides, (share, 100 - share), strict=True):
@@ -162,8 +163,8 @@ def win_chart(curve: Curve) -> Markup:
         lines,
         ("100%", "50%", "100%"),
         [*dots, tag("span", "cursor", hidden="")],
-        data_times=" ".join(map(curve.clock, curve.game_ms)),
-        data_places=" ".join(f"{x:.0f}" for x in curve.places * _SPAN),
+        data_times=" ".join(map(curve.clock, curve.game_ms.tolist())),
+        data_places=_whole(curve.places * _SPAN),
         data_shares=" ".join(map(str, shares)),
         data_alone=" ".join(map(str, alone)) or None,
     )
@@ -226,7 +227,8 @@ def _plot(
     ticks: Ticks, lines: list[Markup], scale: Sequence[str], over: Content, **attributes: object
 ) -> Markup:
     """The frame of a chart. ``scale`` labels evenly spaced levels, from the top down."""
-    levels = np.linspace(0, 1, len(scale) or 3)
+    count = len(scale) or 3
+    levels = [at / (count - 1) for at in range(count)]
     upright = "".join(f"M{x * _SPAN:.0f} 0v{_SPAN}" for x, _ in ticks)
     level = "".join(f"M0 {y * _SPAN:.0f}h{_SPAN}" for y in levels)
     picture = tag(
@@ -244,7 +246,12 @@ def _plot(
 
 def _points(across: Floats, heights: Floats) -> str:
     points = np.column_stack([across, 1 - heights])[np.isfinite(heights)]
-    return " ".join(map(str, (points * _SPAN).round().astype(int).ravel().tolist()))
+    return _whole(points.ravel() * _SPAN)
+
+
+def _whole(numbers: Floats) -> str:
+    """Coordinates as text. Looking them up is several times faster than spelling them."""
+    return " ".join(_NUMERALS[numbers.round().astype(int).clip(0, _SPAN)].tolist())
 
 
 def _line(curve: Curve, heights: Floats, classes: str) -> Markup:

@@ -6,10 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 from markupsafe import Markup
+from numpy.typing import ArrayLike
 
 from ..match.match import Match
 from .charts import Curve
-from .markup import tag
+from .markup import Content, tag
 
 Point = tuple[float, float]
 
@@ -21,46 +22,60 @@ _SPAN = 200  # the longer side of the map, in the SVG's whole-number coordinates
 def period_maps(match: Match, curve: Curve) -> Iterator[Markup]:
     """A map for each quarter of the match. A match that records no places has none."""
     card, timeline = curve.card, match.timeline
-    placed = timeline.records[np.isfinite(timeline.records["x"] + timeline.records["y"])]
-    if not (len(placed) and min(card.map_size) > 0):
+    records = timeline.records
+    spots = np.column_stack([records["x"], records["y"]])
+    placed = np.isfinite(records["x"] + records["y"])
+    if not (placed.any() and min(card.map_size) > 0):
         return
     edges = np.linspace(curve.game_ms[0], curve.game_ms[-1], _PERIODS + 1).astype(int).tolist()
+    origins, ground, starts = None, [], []
     for since, until in pairwise(edges):
-        during = placed[(since < placed["game_ms"]) & (placed["game_ms"] <= until)]
-        by_side = (during[during["side"] == side] for side in range(2))
-        points = [own[:: len(own) // _MOST_POINTS + 1][["x", "y"]].tolist() for own in by_side]
+        if (latest := timeline.activity(until).origins) != origins:
+            origins = latest
+            ground, starts = _ground(curve, origins), _starts(curve, origins)
+        during = slice(timeline.count_until(since), timeline.count_until(until))
+        actions = []
+        for side in range(2):
+            own = spots[during][placed[during] & (records["side"][during] == side)]
+            actions.append(_dots(curve, "actions", side, own[:: len(own) // _MOST_POINTS + 1]))
         period = f"{curve.clock(since)} to {curve.clock(until)}"
-        picture = _map(curve, timeline.activity(until).origins, points, period)
+        picture = _map(curve, (ground, actions, starts), period)
         yield tag("figure", "", picture, tag("figcaption", "", period))
 
 
-def _map(
-    curve: Curve, origins: list[list[Point]], points: list[list[Point]], period: str
-) -> Markup:
+def _path(curve: Curve, spots: ArrayLike, form: str) -> str:
+    """Each distinct spot in ``form``, measured from the middle of the map."""
+    size = curve.card.map_size
+    drawn = (np.reshape(spots, (-1, 2)) - np.divide(size, 2)) * (_SPAN / max(size))
+    xs, ys = drawn.round().astype(int).T.tolist()
+    return "".join([form % spot for spot in dict.fromkeys(zip(xs, ys, strict=True))])
+
+
+def _dots(curve: Curve, part: str, side: int, spots: ArrayLike) -> Markup:
+    """Strokes of almost no length, which the style sheet turns into dots."""
+    classes = f"{part} {curve.tones[side]} {('round', 'square')[side]}"
+    return tag("path", classes, d=_path(curve, spots, "M%d %dh.1"))
+
+
+def _ground(curve: Curve, origins: list[list[Point]]) -> list[Markup]:
+    width, height = curve.card.map_size
+    bounds = [(0.0, 0.0), (width, 0.0), (width, height), (0.0, height)]
+    areas = [("ground", bounds)]
+    for tone, own in zip(curve.tones, origins, strict=True) if all(origins) else ():
+        everyone = [*origins[0], *origins[1]]
+        areas += [(f"territory {tone}", _territory(origin, everyone, bounds)) for origin in own]
+    return [tag("polygon", classes, points=_path(curve, area, "%d %d ")) for classes, area in areas]
+
+
+def _starts(curve: Curve, origins: list[list[Point]]) -> list[Markup]:
+    return [
+        _dots(curve, part, side, origins[side]) for side in range(2) for part in ("rim", "origin")
+    ]
+
+
+def _map(curve: Curve, parts: Content, period: str) -> Markup:
     card = curve.card
     (width, height), zoom = card.map_size, _SPAN / max(card.map_size)
-
-    def path(spots: list[Point], form: str) -> str:
-        """Each distinct spot in ``form``, measured from the middle of the map."""
-        pairs = (f"{(x - width / 2) * zoom:.0f} {(y - height / 2) * zoom:.0f}" for x, y in spots)
-        return "".join(map(form.format, dict.fromkeys(pairs)))
-
-    bounds = [(0.0, 0.0), (width, 0.0), (width, height), (0.0, height)]
-    parts = [tag("polygon", "ground", points=path(bounds, "{} "))]
-    sides = list(zip(curve.tones, ("round", "square"), origins, points, strict=True))
-    for tone, _, own, _ in sides if all(origins) else ():
-        cells = (_territory(origin, [*origins[0], *origins[1]], bounds) for origin in own)
-        parts += (tag("polygon", f"territory {tone}", points=path(cell, "{} ")) for cell in cells)
-    # Strokes of almost no length, which the style sheet turns into dots.
-    parts += (
-        tag("path", f"actions {tone} {shape}", d=path(spots, "M{}h.1"))
-        for tone, shape, _, spots in sides
-    )
-    parts += (
-        tag("path", f"{part} {tone} {shape}", d=path(own, "M{}h.1"))
-        for tone, shape, own, _ in sides
-        for part in ("rim", "origin")
-    )
     turn = math.radians(card.map_rotation)
     cos, sin = abs(math.cos(turn)), abs(math.sin(turn))
     half = round(0.52 * zoom * max(width * cos + height * sin, width * sin + height * cos))

@@ -8,10 +8,11 @@ import hashlib
 import os
 from collections.abc import Iterable, Sequence
 from functools import cache
+from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 _PAGES = Path(__file__).parents[1] / "pages"
 _MOST_COLUMNS = 4  # that fit a phone
@@ -22,21 +23,22 @@ Content = str | int | float | None | Iterable["Content"]
 
 def tag(name: str, classes: str = "", /, *children: Content, **attributes: object) -> Markup:
     """An element. ``aria_label`` is spelled ``aria-label``, and None leaves an attribute out."""
-    spelled = "".join(
-        f' {key.replace("_", "-")}="{escape(value)}"'
-        for key, value in {"class": classes or None, **attributes}.items()
-        if value is not None
-    )
+    spelled = f' class="{escape(classes)}"' if classes else ""
+    for key, value in attributes.items():
+        if value is not None:
+            spelled += f' {key.replace("_", "-")}="{escape(str(value))}"'
     end = "" if name in _VOID else f"{_flat(children)}</{name}>"
     return Markup(f"<{name}{spelled}>{end}")
 
 
 def _flat(content: Content) -> str:
+    if isinstance(content, str):
+        return content if isinstance(content, Markup) else escape(content)
     if content is None:
         return ""
-    if isinstance(content, str | int | float):
-        return escape(content)
-    return "".join(map(_flat, content))
+    if isinstance(content, (int, float)):
+        return str(content)
+    return "".join([_flat(part) for part in content])
 
 
 def user_text(text: str, classes: str = "") -> Markup:

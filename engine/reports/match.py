@@ -62,7 +62,7 @@ def report_page(
     ``taught`` replaces the lessons of the players with those numbers.
     """
     curve = Curve.of(match)
-    card = curve.card
+    card, orders = curve.card, {n: match.timeline.build_order(n) for n in curve.players}
     body = (
         _heading(match, curve, setting(match, recording)),
         tag("p", "outcome", ending(match), "."),
@@ -75,9 +75,9 @@ def report_page(
         _causes(match, curve),
         play.standing(match, curve),
         _moments(match, curve),
-        play.build_orders(match, curve),
+        play.build_orders(match, curve, orders),
         play.unit_mixes(match, curve),
-        play.upgrade_times(match, curve),
+        play.upgrade_times(curve, orders),
         _maps(match, curve),
         profile and play.skills(profile, curve),
         tag("footer", "", f"Made by Initiative from the recording, with the model {card.model}."),

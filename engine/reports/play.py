@@ -26,6 +26,7 @@ _LABELS = {
     "army_supply": "Army supply",
     "lost_value": "Cost of the units lost",
 }
+Orders = dict[int, list[Step]]  # each player's build order
 _OPENING_LINES = 30
 _TOGETHER_MS = 120_000  # orders for the same thing within this time share a line
 _MOST_UNITS = 8
@@ -60,7 +61,7 @@ def step(curve: Curve, game_ms: int, text: Content, classes: str = "") -> Markup
     return tag("li", classes, tag("time", "", curve.clock(game_ms)), text)
 
 
-def build_orders(match: Match, curve: Curve) -> Content:
+def build_orders(match: Match, curve: Curve, orders: Orders) -> Content:
     def order(player: int) -> Content:
         lines = [
             step(
@@ -69,7 +70,7 @@ def build_orders(match: Match, curve: Curve) -> Content:
                 f"{_name(first)}{f' ×{count}' * (count > 1)}{', forward' * first.forward}",
                 "major" * (first.kind == "milestone"),
             )
-            for first, count in _merged(match.timeline.build_order(player))[:_OPENING_LINES]
+            for first, count in _merged(orders[player])
         ]
         opening = match.timeline.opening(player)
         return lines and (
@@ -87,12 +88,14 @@ def _name(each: Step) -> str:
 
 
 def _merged(steps: list[Step]) -> list[tuple[Step, int]]:
-    """The first step of each line, with the line's amount."""
+    """The first step of each of the opening's lines, with the line's amount."""
     firsts: dict[tuple[str, bool], Step] = {}
     amounts = Counter[Step]()
     for each in steps:
         first = firsts.get((each.name, each.forward))
         if not first or each.game_ms - first.game_ms > _TOGETHER_MS:
+            if len(amounts) == _OPENING_LINES:
+                continue
             first = firsts[each.name, each.forward] = each
         amounts[first] += each.amount if each.kind in ("unit", "building") else 0
     return list(amounts.items())
@@ -113,10 +116,10 @@ def unit_mixes(match: Match, curve: Curve) -> Content:
     return by_player(curve, "Unit mix", note, mix)
 
 
-def upgrade_times(match: Match, curve: Curve) -> Content:
+def upgrade_times(curve: Curve, orders: Orders) -> Content:
     firsts: dict[int, dict[str, int]] = {player: {} for player in curve.players}
     for player, own in firsts.items():
-        for each in match.timeline.build_order(player):
+        for each in orders[player]:
             if each.kind in ("upgrade", "milestone"):
                 own.setdefault(_name(each), each.game_ms)
     title, note = "Upgrade times", "When each upgrade first appears in a player's build order."
