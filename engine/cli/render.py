@@ -6,7 +6,7 @@ import shutil
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from ..video.airing import Loaded
     from ..video.clock_map import ClockMap
     from ..video.footage import Footage
-    from ..video.page import Area
     from ..video.rendering import Job, Plan
 
 app = typer.Typer()
@@ -96,14 +95,19 @@ def render(
     force: Force = False,
 ) -> None:
     """Draw the overlay as a video, by itself or in step with a cast that is already recorded."""
+    from ..video.footage import probe  # first, since it names the extra if that is missing
+
+    # isort: split
+    from rich.filesize import decimal
+
     from ...adapters.sources import find_recordings
     from ...models.file import load_model
     from ..players.ratings import parse_ratings
     from ..reports.output import Writer, ending
+    from ..text import listed
     from ..video import rendering
-    from ..video.airing import Airing, load_games
+    from ..video.airing import load_games
     from ..video.browser import find_browser
-    from ..video.footage import probe
     from ..video.sidecars import Sidecars
 
     path = Path(out)
@@ -136,66 +140,34 @@ def render(
     for error in errors:
         _say(f"Skipped {error}")
     commands += _renames(names, games[0]) if names else []
-    Airing(games[:1], commands)  # a refused command stops us before the video is read
-    times = _clock_map(games, cast, box, start, clock)
+    times = _known_times(games, cast, start, clock)
     duration_ms = cast.duration_ms if cast else times.end_ms
     codec = rendering.CODECS[ending(path)]
-    job = rendering.Job(games, commands, times, codec, cast, rate, duration_ms)
-    _write(job, program, dimensions, crop, path, beside)
-
-
-def _write(
-    job: "Job",
-    program: str,
-    dimensions: tuple[int, int],
-    crop: bool | None,
-    path: Path,
-    beside: Sequence[Path],
-) -> None:
-    from rich.filesize import decimal
-
-    from ..reports.output import writing
-    from ..text import listed
-    from ..video import rendering, sidecars
-    from ..video.browser import new_tab
-    from ..video.page import OverlayPage
+    job = rendering.Job(games, commands, times, codec, cast, dimensions, rate, duration_ms, program)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed then too
-    with new_tab(program) as tab, ExitStack() as drafts:
-        page = OverlayPage(tab, *dimensions)
-        plan = rendering.plan(job, page, crop)
-        _announce(job, plan, page.whole, path)
-        file = drafts.enter_context(writing(path))
-        with _progress("Drawing") as done:
-            airing = rendering.draw(job, page, plan, file, done)
-        matches = [game.match for game in job.games]
-        files = sidecars.Sidecars.beside(path)
-        corrected = files.clock not in beside and files.objection(files.clock)
-        contents = files.contents(
-            sidecars.subtitles(airing.cues),
-            sidecars.chapters(matches, job.clock, job.duration_ms),
-            b"" if corrected else job.clock.csv(),  # so that it never passes for ours
-            sidecars.markers(matches, airing.names, job.clock, job.fps),
-        )
-        for sidecar in beside:
-            drafts.enter_context(writing(sidecar)).write(contents[sidecar])
+    plan = rendering.plan(job, crop)
+    _announce(job, plan, path)
+    if cast and start is None and not clock:
+        job = job._replace(clock=_read_times(games, cast, box))
+    with _progress("Drawing") as done:
+        rendering.save(job, plan, path, beside, done)
     others = listed([sidecar.name for sidecar in beside])
     print(printable(f"Wrote {path} ({decimal(path.stat().st_size)}), with {others}"))
 
 
-def _announce(job: "Job", plan: "Plan", whole: "Area", path: Path) -> None:
+def _announce(job: "Job", plan: "Plan", path: Path) -> None:
     from rich.filesize import decimal
 
     from ..text import clock
     from ..video.encoding import H264
-    from ..video.rendering import placement
 
     width, height = plan.area.size
     about = "up to about" if job.codec is H264 else "about"
     shape = f"{clock(job.duration_ms)} of {width}x{height} at {float(job.fps):.4g} frames a second"
     print(printable(f"{path} will take {about} {decimal(plan.size)}: {shape}."), flush=True)
-    if plan.area != whole:
-        print(placement(plan.area, whole), flush=True)
+    if plan.placement:
+        print(plan.placement, flush=True)
     folder = next(folder for folder in path.absolute().parents if folder.exists())
     if plan.size > (free := shutil.disk_usage(folder).free):
         raise InitiativeError(f"{path}: its disk has only {decimal(free)} free")
@@ -244,27 +216,28 @@ def _renames(names: str, first: "Loaded") -> list["BroadcastCommand"]:
     ]
 
 
-def _clock_map(
-    loaded: Sequence["Loaded"],
-    cast: "Footage | None",
-    box: str | None,
-    start: str | None,
-    saved: Path | None,
+def _known_times(
+    loaded: Sequence["Loaded"], cast: "Footage | None", start: str | None, saved: Path | None
 ) -> "ClockMap":
+    """The map that needs no reading. For a cast that must be read, it serves to plan with."""
     from ..broadcast.clock import parse_clock
-    from ..text import clock
     from ..video.clock_map import Game, at_own_speed, read_clock_map
 
     games = [Game.of(one.match) for one in loaded]
     if saved:
         return read_clock_map(saved, games)
-    if not cast or start is not None:
-        start_ms = parse_clock("0:00" if start is None else start)
-        if cast and start_ms >= cast.duration_ms:
-            raise InitiativeError(f"--start {start} is after the end of {cast.path}")
-        return at_own_speed(games, start_ms)
+    start_ms = parse_clock("0:00" if start is None else start)
+    if cast and start_ms >= cast.duration_ms:
+        raise InitiativeError(f"--start {start} is after the end of {cast.path}")
+    return at_own_speed(games, start_ms)
+
+
+def _read_times(loaded: Sequence["Loaded"], cast: "Footage", box: str | None) -> "ClockMap":
+    from ..text import clock
+    from ..video.clock_map import Game
     from ..video.following import follow, parse_box
 
+    games = [Game.of(one.match) for one in loaded]
     edges = parse_box(box, cast) if box else None
     with _progress("Reading the clock") as done:
         read = follow(cast, games, edges, lambda video_ms: done(video_ms / cast.duration_ms))

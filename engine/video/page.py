@@ -6,6 +6,7 @@ import io
 import math
 from collections import OrderedDict, deque
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from PIL import Image
 from ...errors import InitiativeError
 from ..messages import Message
 from ..server.routes import PAGES
-from .browser import Tab
+from .browser import Tab, new_tab
 
 _SITE = "https://overlay.invalid/"  # we answer for it from the disk
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -74,11 +75,7 @@ class OverlayPage:
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         tab.call("Emulation.setDeviceMetricsOverride", **metrics)
         tab.call("Emulation.setDefaultBackgroundColorOverride", color=dict.fromkeys("rgba", 0))
-
-    def load(self) -> None:
-        """Start afresh, with nothing on air."""
-        self._shown = None
-        self._tab.call("Page.navigate", url=f"{_SITE}pages/overlay.html?stepped")
+        tab.call("Page.navigate", url=f"{_SITE}pages/overlay.html?stepped")
         self._evaluate(
             "document.readyState === 'complete' || "
             "new Promise((loaded) => addEventListener('load', () => loaded(true)))"
@@ -155,3 +152,10 @@ class OverlayPage:
             body=base64.b64encode(path.read_bytes()).decode(),
             **request,
         )
+
+
+@contextmanager
+def overlay_page(browser: str, size: tuple[int, int]) -> Iterator[OverlayPage]:
+    """In a browser of its own, with nothing on air."""
+    with new_tab(browser) as tab:
+        yield OverlayPage(tab, *size)

@@ -114,14 +114,17 @@ class _Span(NamedTuple):
     text: str
 
 
-def markers(matches: Sequence[Match], names: dict[str, str], clock: ClockMap, fps: Fraction) -> str:
+def markers(
+    matches: Sequence[Match], names: dict[str, str], clock: ClockMap, fps: Fraction, frames: int
+) -> str:
     """The swings and fights that the video shows, as an EDL without its title."""
     shown = []
     for game, match in enumerate(matches, 1):
         for span in _spans(match, names):
             ends = [clock.first_showing(game, game_ms) for game_ms in span[:2]]
-            if frames := [ms * fps // 1000 for ms in ends if ms is not None]:
-                shown.append((frames[0], max(frames[-1] - frames[0], 1), span))
+            at = [ms * fps // 1000 for ms in ends if ms is not None]
+            if at and at[0] < frames:
+                shown.append((at[0], max(min(at[-1], frames) - at[0], 1), span))
     lines = ["FCM: NON-DROP FRAME", ""]
     for number, (frame, length, span) in enumerate(sorted(shown), 1):
         times = f"{_timecode(frame, fps)} {_timecode(frame + 1, fps)}"

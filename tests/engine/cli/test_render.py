@@ -124,6 +124,12 @@ def test_a_mistake_is_named_and_nothing_is_written(folder, options, error):
     assert names(folder) == ["game.aoe2record", "times.csv"]
 
 
+def test_without_the_extra_it_says_how_to_get_it(folder):
+    (folder / "av.py").write_text("raise ModuleNotFoundError")
+    done = run("render", "game.aoe2record", "--out", "o.mov")
+    assert done.stderr.count("\n") == 1 and '".[video]"' in done.stderr
+
+
 @on_posix
 def test_an_interrupted_run_keeps_the_old_video_and_leaves_nothing_behind(folder):
     (folder / "o.mov").write_text("old")

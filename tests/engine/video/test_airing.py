@@ -129,11 +129,12 @@ def test_captions_chapters_and_markers_are_at_the_videos_times(simulated):
     assert all(later - earlier >= 10 for earlier, later in pairwise(starts))
     assert not re.search("Red|Blue|won|resign", "".join(lines))
 
-    edl = sidecars.markers([match], airing.names, clock, Fraction(30))
+    edl = sidecars.markers([match], airing.names, clock, Fraction(30), 40_000)
     swings = [one for one in match.timeline.markers() if one.kind == "swing"]
     assert edl.count("ResolveColorYellow") == len(swings) > 0 and "ResolveColorRed" in edl
     minutes, seconds = divmod(int(30 + swings[0].since_ms / 1000 / match.info.clock_rate), 60)
     assert f" 01:{minutes:02}:{seconds:02}:" in edl and "<b>Bo/" in edl and "Bo|" not in edl
+    assert "|M:" not in sidecars.markers([match], {}, clock, Fraction(30), 900)  # all intro
 
 
 def test_a_packs_chapters_number_no_game_and_name_no_map(pack):
