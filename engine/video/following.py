@@ -64,21 +64,7 @@ def follow(
     progress: Callable[[int], object] | None = None,
 ) -> ClockMap:
     """``progress`` is told how many of the video's milliseconds have been read."""
-    ocr = Ocr()
-    box = _fit(ocr, footage, box) if box else _find(ocr, footage, games)
-    read, skims = _BoxReader(ocr).read, footage.fps > _SKIMMED_FPS
-    readings = []
-    with opened(footage.path) as (container, stream):
-        timed = frames(container, stream, math.inf if skims else 0)
-        for reading in _readings(read, _crops(timed, box, footage.duration_ms)):
-            readings.append(reading)
-            if progress:
-                progress(reading.until_ms)
-    if skims:
-        exact = {one.video_ms: one for one in readings}
-        for crop in _left_out(footage, box, readings):
-            exact[crop.video_ms] = read(crop)
-        readings = sorted(exact.values())
+    readings = _read(footage, games, box, progress or (lambda video_ms: None))
     if not (found := stretches(readings)):
         raise InitiativeError(f"{footage.path}: no clock can be read in that box; {_ADVICE}")
     mapped = clock_map(found, games)
@@ -88,6 +74,24 @@ def follow(
             f"{footage.path}: its clock runs to {highest}, which fits none of the recordings"
         )
     return mapped
+
+
+def _read(
+    footage: Footage, games: Sequence[Game], box: Box | None, progress: Callable[[int], object]
+) -> list[Reading]:
+    ocr = Ocr()
+    box = _fit(ocr, footage, box) if box else _find(ocr, footage, games)
+    read, skims = _BoxReader(ocr).read, footage.fps > _SKIMMED_FPS
+    readings: dict[int, Reading] = {}  # by their time
+    with opened(footage.path) as (container, stream):
+        timed = frames(container, stream, math.inf if skims else 0)
+        for reading in _readings(read, _crops(timed, box, footage.duration_ms)):
+            readings[reading.video_ms] = reading
+            progress(reading.until_ms)
+    if skims:
+        for crop in _left_out(footage, box, list(readings.values())):
+            readings[crop.video_ms] = read(crop)
+    return sorted(readings.values())
 
 
 def _left_out(footage: Footage, box: Box, readings: list[Reading]) -> Iterator[_Crop]:
