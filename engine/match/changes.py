@@ -32,6 +32,7 @@ class Fact(NamedTuple):
     subject: str
     deed: str  # what the sentence says after the subject
     figures: str = ""  # and then in brackets, if there is room
+    aside: str = ""  # and after those, if there is more
 
 
 class Stretch:
@@ -79,17 +80,20 @@ def _fights(stretch: Stretch) -> Iterator[Fact]:
     (paid, lost), (raided, killed) = stretch.rise(losses), stretch.rise(workers)
     heads = stretch.now.theirs[LOSSES] - stretch.before.theirs[LOSSES]
     raid, fair = _raid_strength(stretch), _fair_fight(stretch)
-    won = lost - paid >= 1.5 * losses.floor and lost >= 1.1 * paid
+    decisive = stretch.gains["fights"] == max(stretch.gains.values())  # then little is enough
+    won = lost - paid >= losses.floor * (0.5 if decisive else 1.5) and lost >= 1.1 * paid
     if raid and (2 * killed > heads or not won):
         yield Fact(raid, stretch.loser, _lost(stretch, workers, killed, raided))
     elif won:
         among = raid and killed >= 4 and not stretch.now.is_rough(workers)
-        deed, figures = _lost(stretch, losses, lost, paid), f"including {killed:.0f} {workers.noun}"
-        yield Fact((lost - paid) / fair + raid, stretch.loser, deed, figures if among else "")
+        aside = f"including {killed:.0f} {workers.noun}" if among else ""
+        deed = _lost(stretch, losses, lost, paid)
+        strength = max((lost - paid) / fair + raid, SLIGHT * decisive)
+        yield Fact(strength, stretch.loser, deed, aside=aside)
     elif stretch.gains["fights"] >= MOVED:  # which it does as earlier losses fade
         earlier = stretch.totals(stretch.since_ms - _EARLIER_MS)
         was_paid, was_lost = stretch.before.since(earlier, losses)
-        if was_paid - was_lost >= max(fair / 2, 3 * (paid - lost)):
+        if was_paid - was_lost >= max(fair / 2, was_lost / 2, 3 * (paid - lost)):
             deed = f"steadied after having {_lost(stretch, losses, was_paid, was_lost)}"
             yield Fact(0.3, stretch.gainer, deed)
 
@@ -121,12 +125,12 @@ def _lead(stretch: Stretch, measure: Measure, share: float) -> list[Fact]:
     if not verb:
         return []
     (ours, theirs), (we_had, they_had) = stretch.now.of(measure), stretch.before.of(measure)
-    figures = stretch.figures(measure)
+    figures, aside = stretch.figures(measure), ""
     if figures and theirs - ours >= measure.floor:
-        figures += f", after {we_had:,.0f} to {they_had:,.0f}"
+        aside = f"after {we_had:,.0f} to {they_had:,.0f}"
     elif figures and they_had - we_had >= measure.floor:
-        figures += f", from {they_had - we_had:,.0f} behind"
-    return [Fact(gain / share, stretch.gainer, f"{verb} in {measure.noun}", figures)]
+        aside = f"from {they_had - we_had:,.0f} behind"
+    return [Fact(gain / share, stretch.gainer, f"{verb} in {measure.noun}", figures, aside)]
 
 
 def _faded_lead(stretch: Stretch, measure: Measure, share: float) -> Iterator[Fact]:
@@ -164,6 +168,18 @@ def _best(facts: list[Fact]) -> list[Fact]:
     return sorted(facts)[-1:]
 
 
+def visible(stretch: Stretch, cause: str) -> list[Fact]:
+    """What the standing shows of a cause that hardly moved, since viewers see it all the same."""
+    measures = stretch.story.measures
+    if cause == "fights":
+        return list(_fights(stretch))
+    if cause == "army" and stretch.gains[cause] > -MOVED:
+        return _lead(stretch, measures.army, _ARMY_SHARE)
+    if cause == "economy" and stretch.gains[cause] > -MOVED:
+        return _lead(stretch, measures.workers, _WORKERS_SHARE)
+    return []
+
+
 def _economy(stretch: Stretch) -> Iterator[Fact]:
     measures = stretch.story.measures
     workers = _lead(stretch, measures.workers, _WORKERS_SHARE)
@@ -183,8 +199,8 @@ def _raid(stretch: Stretch) -> Iterator[Fact]:
         measure = stretch.story.measures.workers_lost
         raided, killed = stretch.rise(measure)
         alone = Fact(strength, stretch.loser, _lost(stretch, measure, killed, raided))
-        fight = next((fact for fact in _fights(stretch) if fact.figures), alone)
-        yield fight._replace(strength=0.8 * strength)
+        fight = next((fact for fact in _fights(stretch) if fact.aside), alone)
+        yield Fact(0.8 * strength, fight.subject, fight.deed, figures=fight.aside)
 
 
 def _bases(stretch: Stretch) -> Iterator[Fact]:
@@ -338,8 +354,8 @@ def _pressure(stretch: Stretch) -> Iterator[Fact]:
         verb = "went on the attack" if ours.attacks >= 8 else "moved out"
         yield Fact(min(2 * forward, 0.8), stretch.gainer, verb, there(ours.forward))
     elif back >= 0.13:
-        figures = f"{there(theirs.forward)}, from {they_had.forward:.0%}"
-        yield Fact(min(1.5 * back, _CLEAR), stretch.loser, "pulled back", figures)
+        figures = there(theirs.forward), f"from {they_had.forward:.0%}"
+        yield Fact(min(1.5 * back, _CLEAR), stretch.loser, "pulled back", *figures)
     elif ours.forward - theirs.forward >= 0.15:
         yield Fact(0.35, stretch.gainer, "kept up the pressure", there(ours.forward))
     elif ours.attacks >= 1.5 * theirs.attacks + 5:

@@ -5,13 +5,14 @@ room, by their strength and by how far their cause moved. The sentence never say
 the curve move, only that it happened.
 """
 
-from .changes import FINDERS, MOVED, SLIGHT, Fact, Stretch
+from .changes import FINDERS, MOVED, SLIGHT, Fact, Stretch, visible
 from .facts import View, main_fact
 
 _LEAST_SAY = 0.3  # what a cause counts for, besides its share of the move
 _STRONGEST = 2.0  # beyond this, strength adds nothing
 _MOST_FACTS, _THIRD_RATING = 3, 0.17
 _BRIEF_RATING = 0.45  # a third fact that is rated so high is worth the second one's figures
+_BARE, _FIGURES, _ASIDES = range(3)  # what facts have in brackets; the first always has its figures
 _LISTING_VERBS = {"placed", "started", "ordered", "completed"}
 _ROOM = 108  # characters of a template; with names of ten letters, a caption has room for that
 
@@ -21,10 +22,11 @@ def explain(stretch: Stretch) -> tuple[str, str]:
     gains = stretch.gains
     causes = sorted(gains, key=lambda cause: -gains[cause])
     moved = [cause for cause in causes if gains[cause] >= MOVED] or causes
-    # Losses often lie behind a change in the army or the economy, whatever Fights did.
     facts = {
         cause: sorted(FINDERS[cause](stretch), reverse=True)
-        for cause in dict.fromkeys([*moved, "fights"])
+        if cause in moved
+        else visible(stretch, cause)
+        for cause in causes
     }
     found = [cause for cause in facts if facts[cause]]
     backed = [cause for cause in found if facts[cause][0].strength >= SLIGHT]
@@ -38,12 +40,14 @@ def explain(stretch: Stretch) -> tuple[str, str]:
     for rating, _, fact in rated:
         if len(told) == _MOST_FACTS or (len(told) > 1 and rating < _THIRD_RATING):
             break
+        detail = _BARE if len(told) == 1 or rating >= _BRIEF_RATING else _FIGURES
         new = not any(_repeats(fact, other) for other in told)
-        brief = len(told) == 1 or rating >= _BRIEF_RATING
-        if new and len(_sentence([*told, fact], brief)) <= _ROOM:
+        if new and len(_sentence([*told, fact], detail)) <= _ROOM:
             told.append(fact)
-    sentence = _sentence(told, brief=False)
-    return main, sentence if len(sentence) <= _ROOM else _sentence(told, brief=True)
+    sentences = (_sentence(told, detail) for detail in (_ASIDES, _FIGURES))
+    return main, next((one for one in sentences if len(one) <= _ROOM), None) or _sentence(
+        told, _BARE
+    )
 
 
 def _rated(
@@ -52,7 +56,7 @@ def _rated(
     """The facts that are worth telling, each with its rating and cause, the best first."""
     whole = sum(gain for gain in gains.values() if gain > 0) or 1
     shares = {cause: max(gain, 0) / whole for cause, gain in gains.items()}
-    shares["fights"] += shares["army"] + shares["economy"] / 2
+    shares["fights"] += shares["army"] + shares["economy"] / 2  # losses often lie behind those
     shares[main] /= 2  # it has had its say
     rated = [
         ((_LEAST_SAY + shares[cause]) * min(fact.strength, _STRONGEST), cause, fact)
@@ -67,12 +71,12 @@ def _repeats(fact: Fact, other: Fact) -> bool:
     return fact.deed == other.deed or fact.deed[:5] == other.deed[:5] == "lost "
 
 
-def _sentence(facts: list[Fact], brief: bool) -> str:
-    """A ``brief`` one has the figures of the first fact alone."""
+def _sentence(facts: list[Fact], detail: int) -> str:
     deeds: dict[str, list[str]] = {}
     for fact in facts:
         own = deeds.setdefault(fact.subject, [])
-        figures = f" ({fact.figures})" if fact.figures and (fact is facts[0] or not brief) else ""
+        shown = (fact.figures, fact.aside)[: max(detail, _FIGURES) if fact is facts[0] else detail]
+        figures = f" ({', '.join(filter(None, shown))})" if any(shown) else ""
         for at, earlier in enumerate(own):
             if rest := _after_same_verb(fact.deed, earlier):
                 own[at] += f" and {rest}{figures}"

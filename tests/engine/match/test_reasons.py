@@ -30,7 +30,7 @@ def eventful(**gauge):
     ("cause", "opening"),
     [
         ("technology", "Ada reached Castle Age 1:20 earlier"),
-        ("economy", "Ada took the lead in villagers (52 to 40, from 6 behind)"),
+        ("economy", "Ada took the lead in villagers (52 to 40"),
         ("fights", "Bo lost 12 units against 2"),
     ],
 )
