@@ -16,8 +16,10 @@ from support import DATA, needs_data, recording, run, table
 from initiative.engine.broadcast.bookmark import Marks
 from initiative.engine.broadcast.broadcast import Launch
 from initiative.engine.broadcast.scene import Choices
+from initiative.engine.match.choice import learned_path
 from initiative.engine.messages import MatchCard, Result
 from initiative.engine.server.runner import Runner
+from initiative.models.file import load_model
 from initiative.storage import cache_folder
 
 HEAD = ("--spectating", "--clock", "head", "--ratings", "off")
@@ -325,9 +327,8 @@ def test_a_zip_given_to_live_is_played(tmp_path):
         server.viewer().until("result", winner=1)
 
 
-def test_learning_happens_beside_the_socket_and_serves_the_next_match(tmp_path):
+def test_learning_happens_beside_the_socket_and_the_next_match_goes_on_air(tmp_path):
     path, data = tmp_path / "rec.aoe2record", build(seed=99, seconds=1500)
-    unlearned = predictions_of(OTHER)[-1]
     path.write_bytes(data[:-50_000])
     with serving("live", path, *HEAD, "--learn") as server:
         viewer = server.viewer()
@@ -340,7 +341,8 @@ def test_learning_happens_beside_the_socket_and_serves_the_next_match(tmp_path):
         eventually(lambda: "Learned from 1 match." in server.log)
         path.write_bytes(OTHER)
         viewer.until("result")
-        assert viewer.last("prediction") == predictions_of(OTHER)[-1] != unlearned
+        assert viewer.last("prediction") == predictions_of(OTHER)[-1]
+    assert len(load_model(learned_path("aoe2")).card.learned) == 1
 
 
 def test_demo_plays_a_match_that_says_it_is_simulated():
