@@ -349,11 +349,11 @@ class Broadcast:
         look = asdict(self.choices.scene)
         return Scene(**look, swapped=board.swapped, names=board.store.names.shown, score=score)
 
-    def _leap(self, command: c.BroadcastCommand, now: Now) -> tuple[Slot, int] | None:
+    def _leap(self, command: c.BroadcastCommand, now: Now) -> tuple[Source, int] | None:
         """The match and the time that a command would put on air without playing up to there."""
         slot, playlist = self.open_slot(now), self.playlist
         if slot and (to_ms := slot.target(command, self.driver.picture)) is not None:
-            return (slot, to_ms) if to_ms > slot.clock.game_ms else None
+            return (slot.source, to_ms) if to_ms > slot.clock.game_ms else None
         back = None
         if isinstance(command, c.Live) and self.replaying:
             back = self.queue.current
@@ -363,7 +363,7 @@ class Broadcast:
             back = self.queue.cut_short
         elif playlist and self._returns_to_pack(command):
             back = playlist.slot
-        return (back, back.clock.game_ms) if back else None
+        return (back.source, back.clock.game_ms) if back else None
 
     def _returns_to_pack(self, command: c.BroadcastCommand) -> bool:
         """Whether the command brings back the pack that was left for live matches, as it stood."""

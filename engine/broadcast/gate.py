@@ -5,15 +5,10 @@ played into it at 8x or less, when the picture has, or after ``confirm``. Every 
 ``check``, whichever interface it came from.
 """
 
-from typing import TYPE_CHECKING
-
 from ...errors import InitiativeError
 from . import commands as c
 from .clock import MAX_SPEED
 from .source import Source
-
-if TYPE_CHECKING:
-    from .slot import Slot
 
 ENDING_MS = 15_000
 FASTEST_PLAY = 8.0
@@ -32,13 +27,13 @@ def short_of_ending(source: Source, game_ms: int) -> int:
     return min(game_ms, max(source.head_ms - ENDING_MS, 0)) if source.over else game_ms
 
 
-def check(command: c.Command, leap: "tuple[Slot, int] | None") -> None:
+def check(command: c.Command, leap: tuple[Source, int] | None) -> None:
     """``leap`` is the match that the command would put on air at a time not played into."""
     if command.confirm:
         return
     if isinstance(command, c.Speed) and races(command.times):
         raise Unconfirmed(f"above {FASTEST_PLAY:.0f}× the clock may run straight to the result")
-    if leap and not leap[0].source.blank:
-        slot, game_ms = leap
-        if short_of_ending(slot.source, game_ms) < game_ms:
+    if leap and not leap[0].blank:
+        source, game_ms = leap
+        if short_of_ending(source, game_ms) < game_ms:
             raise Unconfirmed("that would put the end of the match on air")
