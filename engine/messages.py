@@ -7,6 +7,8 @@ import msgspec
 State = Literal[
     "waiting", "playing", "paused", "stalled", "withheld", "unsupported", "failed", "finished"
 ]
+MAJOR = 0.5  # the weight from which a moment is worth a caption
+DECIDING = 0.9  # and from which that caption must not be dropped
 
 
 class Message(msgspec.Struct, tag_field="type", gc=False):

@@ -5,23 +5,29 @@ workers. A large raid that ends while the armies fight on is told by itself.
 """
 
 from bisect import bisect_left
+from collections.abc import Callable
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
-from ...adapters.events import MatchInfo
+from ...adapters.events import Capability, MatchInfo
 from ..features.clashes import ARMIES
 from ..features.log import ARMY, FIGURES, LOSSES, LOST_VALUE, WORKERS, WORKERS_LOST, Log
-from ..text import listed
-from .standing import Measure, Measures
+from ..messages import DECIDING, MAJOR, Moment
+from ..text import fill, listed, names_of
+from .standing import Measures
 
 _LONG_MS = 300_000  # the sentence says how long such a fight took
-ENDING_MS = 180_000  # how far back the fight that decides a match is looked for
+_ENDING_MS = 180_000  # how far back the fight that decides a match is looked for
 _FEWEST_UNITS, _FEWEST_WORKERS, _MANY_WORKERS = 5, 3, 6
 _SHARE = 0.06  # of all units, below which losses in a late game are no news
 _ARMY_VALUE = FIGURES.index("army_value")
 _SMALL_ARMY, _SMALL_ARMY_VALUE = 20, 2000  # these steady the shares of what early armies lose
 _LEAST_VALUE = 400
+_PER_POINT, _MOST_POINTS = 1.2, 0.3  # what a weight gains from the curve's move to the winner
+
+LeadBefore = Callable[[int], float]  # side 0's lead in the position, just before a game time
 
 
 class Fight(NamedTuple):
@@ -38,29 +44,64 @@ class Fight(NamedTuple):
 
 
 class Fights:
-    def __init__(self, log: Log, teams: list[list[int]], losses: Measure) -> None:
-        """``teams`` holds each side's player numbers."""
-        self._log, self._teams, self._figure = log, teams, losses.figure
-        self._raided = [0.0, 0.0]  # the workers that were told of within the fight under way
+    """Its methods return the moments to tell, of which there is at most one."""
 
-    def of_span(self, place: int, first: int, last: int, game_ms: int) -> Fight | None:
+    def __init__(self, info: MatchInfo, log: Log, measures: Measures) -> None:
+        self.first_ms = inf  # when a fight was first told
+        # Estimated losses may be hunted animals or deleted walls, so they make a fight only once
+        # the other side has something to fight with. The story adds each side that has.
+        doubtful = measures.losses.hedge and Capability.HISTORY in info.capabilities
+        self.armed = set() if doubtful else {0, 1}
+        self._info, self._log, self._measures = info, log, measures
+        self._figure, self._names = measures.losses.figure, names_of(info.players)
+        self._teams = [[p.number for p in info.players if p.side == side] for side in range(2)]
+        self._raided = [0.0, 0.0]  # the workers that were told of within the fight under way
+        self._captioned_ms: dict[int | None, int] = {}  # the last major loss, by side
+
+    def of_span(
+        self, place: int, first: int, last: int, game_ms: int, lead_before: LeadBefore
+    ) -> list[Moment]:
         """The fight between two readings, or at a side's ``place`` the raid, if it is one."""
         fight = self._between(first, last, game_ms, None if place == ARMIES else place)
         if place == ARMIES:
             self._raided = [0.0, 0.0]
         elif fight:
             self._raided[place] += fight.workers[0]
-        return fight
+        return self._told(fight, lead_before) if fight else []
 
-    def under_way(self, game_ms: int) -> Fight | None:
-        first, last, is_open = self._log.latest_clash
-        return self.of_span(ARMIES, first, last, game_ms) if is_open else None
+    def at_the_end(self, game_ms: int, loser: int | None, lead_before: LeadBefore) -> list[Moment]:
+        """The fight that decided the match gets a caption, unless it has had one."""
+        since_ms, (first, last, is_open) = game_ms - _ENDING_MS, self._log.latest_clash
+        captioned = self._captioned_ms.get(loser, -inf) > since_ms
+        under_way = self._between(first, last, game_ms, None) if is_open else None
+        self._raided = [0.0, 0.0]
+        first = bisect_left(self._log.readings["game_ms"], since_ms)
+        latest = self._between(first, last, game_ms, None) if first < last else None
+        if under_way and (under_way.since_ms >= since_ms or not latest):
+            deciding = under_way.side == loser or not captioned
+            return self._told(under_way, lead_before, DECIDING if deciding else 0)
+        if under_way and latest:  # of a long fight, only the end decided the match
+            return self._told(latest, lead_before, DECIDING, "in the last minutes")
+        if latest and latest.side == loser and not captioned:
+            return self._told(latest, lead_before, DECIDING, "in the last minutes", "ending")
+        return []
 
-    def ending(self, game_ms: int) -> Fight | None:
-        """The losses of a match's last minutes, as one fight."""
-        _, last, _ = self._log.latest_clash
-        first = bisect_left(self._log.readings["game_ms"], game_ms - ENDING_MS)
-        return self._between(first, last, game_ms, None) if first < last else None
+    def _told(
+        self, fight: Fight, lead_before: LeadBefore, least_weight: float = 0, where: str = "",
+        kind: str = "",
+    ) -> list[Moment]:  # fmt: skip
+        if 1 - fight.side not in self.armed and (fight.raid or not self.armed):
+            return []
+        moved = lead_before(fight.game_ms) - lead_before(fight.since_ms)
+        gained = min(max(moved if fight.side else -moved, 0), _MOST_POINTS)
+        weight = round(min(max(fight.weight + _PER_POINT * gained, least_weight), 1.0), 3)
+        self.first_ms = min(self.first_ms, fight.game_ms)
+        if major := weight >= MAJOR:
+            self._captioned_ms[fight.side] = fight.until_ms
+        template = _sentence(fight, self._measures, self._info, where)
+        kind, text = kind or ("raid" if fight.raid else "fight"), fill(template, self._names)
+        span = fight.since_ms, fight.until_ms
+        return [Moment(fight.game_ms, fight.hit[0], kind, text, major, template, weight, *span)]
 
     def _between(self, first: int, last: int, game_ms: int, raided: int | None) -> Fight | None:
         """With ``raided``, only that side's workers count."""
@@ -123,7 +164,7 @@ def _raid_weight(lost: float, paid: float, had: list[float]) -> float:
     return 0.2 + 0.025 * lost + 1.2 * max(lost - paid, 0) / max(_SMALL_ARMY, had[WORKERS])
 
 
-def sentence(fight: Fight, measures: Measures, info: MatchInfo, where: str = "") -> str:
+def _sentence(fight: Fight, measures: Measures, info: MatchInfo, where: str) -> str:
     """As a template. ``where`` replaces "in a fight" and its like."""
     ours, theirs = f"{{s{fight.side}}}", f"{{s{1 - fight.side}}}"
     measure = measures.workers_lost if fight.raid else measures.losses
@@ -135,11 +176,10 @@ def sentence(fight: Fight, measures: Measures, info: MatchInfo, where: str = "")
     if sum(player.side == fight.side for player in info.players) > 1:
         where += ", mostly " + listed([f"{{p{number}}}'s" for number in fight.hit])
     if fight.most_lost < measure.rough_from:
-        among = [
-            f" (including {count:.0f} {measures.workers.noun})"
-            * (count >= _MANY_WORKERS and not fight.raid)
-            for count in fight.workers
-        ]
+        among = ["", ""]
+        for side, count in enumerate(fight.workers):
+            if count >= _MANY_WORKERS and not fight.raid:
+                among[side] = f" (including {count:.0f} {measures.workers.noun})"
         words = f"{ours} lost {measure.amount(lost)}{among[0]} {where}"
         if not fight.raid or paid >= _FEWEST_WORKERS:
             words += f", and {theirs} {measure.number(paid) if paid else 'none'}{among[1]}"

@@ -10,7 +10,7 @@ building "placed", since either may yet be cancelled.
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from math import dist
 from operator import itemgetter
@@ -20,21 +20,15 @@ import numpy as np
 
 from ...adapters.events import Capability, Category, Decoder, Kind, MatchInfo, Player, Step
 from ..features.log import CLASH, PLAIN, Log
-from ..messages import Marker, Moment
-from ..text import fill, names_of, subjects_of
-from . import fights
+from ..messages import MAJOR, Marker, Moment
+from ..text import names_of, subjects_of
+from .fights import Fights, LeadBefore
 from .standing import Arrival, measures_of
 
-MAJOR = 0.5  # the weight from which a moment is worth a caption
-DECIDING = 0.9  # and from which that caption must not be dropped
 _WEIGHTS = {
     "unit": 0.1, "upgrade": 0.15, "building": 0.2, "age_click": 0.25, "base": 0.25,
     "milestone": 0.25, "age": 0.3, "opening": 0.3, "forward": 0.3, "resignation": 1.0,
 }  # fmt: skip
-_PER_POINT, _MOST_POINTS = (
-    1.2,
-    0.3,
-)  # what a fight's weight gains from the curve's move to its winner
 _OPENING_MS = 900_000  # an opening that is settled later is no longer announced
 _USUAL_COST = 150  # of an upgrade, where the game does not tell it
 _KEY_RANK = 300  # in resources: what being a key upgrade adds to its cost
@@ -61,7 +55,6 @@ _ORDINALS = (
 _when = itemgetter(0)
 
 DeedKind = Literal["base", "forward", "landmark", "building", "economy", "upgrade"]
-LeadBefore = Callable[[int], float]  # side 0's lead in the position, just before a game time
 
 
 class Deed(NamedTuple):
@@ -122,7 +115,6 @@ class Story:
         self.reached: list[Arrival] = []  # everyone's
         self.first_clicked: dict[tuple[int, str], int] = {}  # by side and milestone
         self.first_reached: dict[tuple[int, str], int] = {}
-        self.first_fight_ms: int | None = None  # when one was first told
         self.names = names_of(info.players)
         self.info, self.log, self.words = info, log, decoder.vocabulary
         self.measures = measures_of(info.gauges, self.words)
@@ -141,10 +133,7 @@ class Story:
             p.number: _Player(p, subjects[p.number], self.words.bases) for p in info.players
         }
         self._teams = [[p.number for p in info.players if p.side == side] for side in range(2)]
-        self._fights = fights.Fights(log, self._teams, self.measures.losses)
-        # Estimated losses may be hunted animals or deleted walls, so they make a fight only once
-        # the other side has something to fight with.
-        self._armed = set() if self.measures.losses.hedge and self.whole else {0, 1}
+        self.fights = Fights(info, log, self.measures)
         self._deeds: defaultdict[tuple[int, DeedKind], list[Deed]] = defaultdict(list)
         self._upgrades: set[str] = set()  # a key one is news only from the first to get it
         self._departures: dict[int, Departure] = {}  # by player
@@ -164,8 +153,7 @@ class Story:
                 continue
             _, game_ms, kind, category, number, item, amount, value, x, y, depth = entries.item(at)
             if kind == CLASH:
-                if fight := self._fights.of_span(category, item, amount, game_ms):
-                    self._tell_fight(fight, lead_before)
+                self.moments += self.fights.of_span(category, item, amount, game_ms, lead_before)
             elif kind in _ENDINGS:
                 self._end(game_ms, kind, number, amount == 1, lead_before)
             elif not self._read_entry(
@@ -189,7 +177,7 @@ class Story:
         if not (own := self._players.get(number)):
             return False
         if kind in _UNITS:  # one that is unknown may be a soldier
-            self._armed.add(own.side)
+            self.fights.armed.add(own.side)
         if kind == _MILESTONE:
             self._milestone(game_ms, own, self.info.milestones[item])
         elif not (name := self.name_of(kind, item)):
@@ -282,12 +270,12 @@ class Story:
             self.milestones.append(Marker("milestone", game_ms, own.side, name))
         self.reached.append((game_ms, own.number, name))
         weight = 0.0
-        if name in self.words.major:
-            first = (1 - own.side, name) not in self.first_reached
-            weight = MAJOR + 0.1 if first else MAJOR if self.words.ages else 0
-        self._tell(
-            game_ms, own, "age" if self.words.ages else "milestone", self.reaching(name), weight
-        )
+        if name in self.words.major and (1 - own.side, name) not in self.first_reached:
+            weight = MAJOR + 0.1
+        elif name in self.words.major and self.words.ages:
+            weight = MAJOR
+        kind = "age" if self.words.ages else "milestone"
+        self._tell(game_ms, own, kind, self.reaching(name), weight)
         self._consider_opening(own, Step(game_ms, "milestone", name))
 
     def _unit(self, game_ms: int, own: _Player, name: str, amount: int) -> bool:
@@ -320,7 +308,7 @@ class Story:
                 self._tell_base(game_ms, own, name, count)
         elif forward:
             own.forward[name] += 1
-            self._armed.add(own.side)
+            self.fights.armed.add(own.side)
             self._deeds[own.side, "forward"].append(Deed(game_ms, name, major))
             first, landmark = own.forward[name] == 1, name in self.words.landmarks
             if first or landmark:
@@ -382,52 +370,17 @@ class Story:
         """A player resigns, or the game says that it is over."""
         own = self._players.get(number)
         if kind == Kind.END:
-            self._tell_ending(game_ms, 1 - own.side if own else None, lead_before)
+            self.moments += self.fights.at_the_end(
+                game_ms, 1 - own.side if own else None, lead_before
+            )
         elif own and number not in self._departures:
             verb = "dropped out" if dropped else "resigned"
             self._departures[number] = Departure(game_ms, number, verb)
             last = all(mate in self._departures for mate in self._teams[own.side])
             if last:
-                self._tell_ending(game_ms, own.side, lead_before)
+                self.moments += self.fights.at_the_end(game_ms, own.side, lead_before)
             self._tell(game_ms, own, "resignation", verb)
             self.moments[-1].major = not last  # the result tells of the last
-
-    def _tell_ending(self, game_ms: int, loser: int | None, lead_before: LeadBefore) -> None:
-        """The fight that decided the match gets a caption, unless it has had one."""
-        since_ms, under_way = game_ms - fights.ENDING_MS, self._fights.under_way(game_ms)
-        captioned = any(
-            moment.major
-            and moment.until_ms > max(since_ms, 0)
-            and self._players[moment.player].side == loser
-            for moment in self.moments
-        )
-        if under_way and under_way.since_ms >= since_ms:
-            deciding = under_way.side == loser or not captioned
-            self._tell_fight(under_way, lead_before, DECIDING * deciding)
-        elif under_way and (fight := self._fights.ending(game_ms)):
-            self._tell_fight(fight, lead_before, DECIDING, "in the last minutes")
-        elif not captioned and (fight := self._fights.ending(game_ms)) and fight.side == loser:
-            self._tell_fight(fight, lead_before, DECIDING, "in the last minutes", "ending")
-
-    def _tell_fight(
-        self, fight: fights.Fight, lead_before: LeadBefore, least_weight: float = 0,
-        where: str = "", kind: str = "",
-    ) -> None:  # fmt: skip
-        if 1 - fight.side not in self._armed and (fight.raid or not self._armed):
-            return
-        moved = lead_before(fight.game_ms) - lead_before(fight.since_ms)
-        gained = min(max(moved if fight.side else -moved, 0), _MOST_POINTS)
-        weight = round(min(max(fight.weight + _PER_POINT * gained, least_weight), 1.0), 3)
-        template = fights.sentence(fight, self.measures, self.info, where)
-        kind, text = kind or ("raid" if fight.raid else "fight"), fill(template, self.names)
-        if self.first_fight_ms is None:
-            self.first_fight_ms = fight.game_ms
-        self.moments.append(
-            Moment(
-                fight.game_ms, fight.hit[0], kind, text, weight >= MAJOR, template, weight,
-                fight.since_ms, fight.until_ms,
-            )
-        )  # fmt: skip
 
 
 def nth(count: int, noun: str) -> str:

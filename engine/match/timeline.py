@@ -25,6 +25,7 @@ from ...models.scorer import LEAD, SCORE_WIDTH, SPREAD, WHY
 from ..features.fold import RECORD
 from ..features.log import Log
 from ..messages import (
+    MAJOR,
     Activity,
     Facts,
     History,
@@ -40,7 +41,7 @@ from .changes import Stretch
 from .facts import facts_at
 from .reasons import explain
 from .standing import Sampled, Standings
-from .story import MAJOR, Story
+from .story import Story
 from .swings import Swing, SwingFinder
 
 HISTORY_POINTS = 1500
@@ -184,7 +185,7 @@ class Timeline:
             attack = Marker(
                 "escalation", int(attention["escalation_ms"]), int(escalator < 0), "First attack"
             )
-            if story.first_fight_ms is None or attack.game_ms <= story.first_fight_ms:
+            if attack.game_ms <= story.fights.first_ms:
                 found.append(attack)
         return sorted([marker for marker in found if marker.game_ms <= game_ms], key=_when)
 
