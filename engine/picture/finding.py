@@ -29,6 +29,7 @@ _CLOCK = re.compile(
 )
 _SPEED = re.compile(r" ?\(.*\d[.,]\d")  # as in 00:09:56 (Normal - 1.7)
 _PERCENTAGE = re.compile(r"(\d{1,3}) ?%")
+_CHANCE = re.compile(r"\s*\d{1,3}[\s%]*")  # its small percent sign may be missed
 # What stands under the overlay's clock, and the button under the desk's.
 _OUR_LABEL = re.compile(r"win ?chance|^position$|^[-−–]10$", re.IGNORECASE)
 _LEAST_CONFIDENCE = 0.5
@@ -143,7 +144,8 @@ def _is_our_clock(ocr: Ocr, image: Image, clock: Clock, lines: list[Line]) -> bo
         return False
     area, size = clock.area, clock.area.height
     below = area.grown(size, 0)._replace(top=area.y, bottom=area.y + 2.5 * size)
-    if any(below.holds(line.area) and _OUR_LABEL.search(line.text) for line in lines):
+    labels = [line for line in lines if below.holds(line.area) and _OUR_LABEL.search(line.text)]
+    if any(not _is_strip(label, clock, lines) for label in labels):
         return True
     # Small text is not always located, so the places of the two chances are read directly.
     row = area.grown(1.7 * area.width + 2 * size, size / 2)
@@ -151,6 +153,15 @@ def _is_our_clock(ocr: Ocr, image: Image, clock: Clock, lines: list[Line]) -> bo
     chances = (_PERCENTAGE.findall(ocr.line(image, side).text) for side in sides)
     left, right = ({int(number) for number in side} for side in chances)
     return any(100 - chance in right for chance in left)
+
+
+def _is_strip(label: Line, clock: Clock, lines: list[Line]) -> bool:
+    """The strip has no clock, and is put under the game's. Its chances are wholly below that."""
+    if not label.text[0].isalpha():  # the desk's button
+        return False
+    row = label.area.grown(1.5 * label.area.width + 3 * label.area.height, label.area.height / 4)
+    chances = [line for line in lines if row.holds(line.area) and _CHANCE.fullmatch(line.text)]
+    return bool(chances) and all(line.area.top > clock.area.y for line in chances)
 
 
 def _goes_with(clock: Clock, anchor: Clock) -> bool:

@@ -1,13 +1,16 @@
 """Finding and reading the clock, by real OCR, on real frames and drawn ones."""
 
+import io
 import re
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from canned import Canned, on_air
 from obs_rig import HAS_OBS, virtual_screen
 from pictures import jpeg, scenery, write
 from PIL import Image
+from playwright.sync_api import expect
 from support import DATA, NO_SKIPS, ROOT, needs_data
 
 from initiative.engine.picture import reader as reader_module
@@ -106,6 +109,19 @@ def our_overlay(layout="overlay"):
 def test_our_own_clock_and_axis_are_never_found(ocr, layout):
     image = write(our_overlay(layout), "12:07", 0.02, 0.9, 24, "DejaVuSans.ttf")
     assert [clock.text for clock in found(ocr, image)] == ["12:07"]
+
+
+@needs_data
+@pytest.mark.parametrize(("width", "scene"), [(1920, {}), (1280, {"position_only": True})])
+def test_a_games_clock_above_our_strip_is_not_taken_for_ours(ocr, visit, width, scene):
+    canned = Canned(visit("about:blank"))
+    canned.open("overlay", *on_air(layout="strip", **scene))
+    expect(canned.page.locator("#overlay")).to_contain_text("70")
+    shot = canned.page.screenshot(omit_background=True, animations="disabled")
+    image = Image.open(DATA / "frames" / "captureage-13-18.jpg").convert("RGBA")
+    image.alpha_composite(Image.open(io.BytesIO(shot)))
+    top = image.crop((0, 0, 1920, 288)).resize((width, width * 3 // 20))
+    assert found(ocr, top)[0].text == "13:18"
 
 
 def test_a_games_clock_between_two_counts_is_not_taken_for_ours(ocr):
