@@ -296,7 +296,7 @@ def _raid(play: Performance, kind: LessonKind) -> Iterator[Habit]:
         lost = play.lost("workers_lost", bout)
         paid = max(play.lost("workers_lost", bout, number) for number in play.opponents)
         if lost > max(worst.value, 2 * paid):
-            had = play.workers[bout.first]
+            had = f", of {measure.number(play.workers[bout.first])} at its start"
             worst = Habit(
                 kind=kind,
                 value=lost,
@@ -305,7 +305,7 @@ def _raid(play: Performance, kind: LessonKind) -> Iterator[Habit]:
                 until_ms=bout.moment.until_ms,
                 margin=5 if measure.hedge else 4,
                 price=play.coaching.worker_cost + play.missing_worker(bout.moment.until_ms),
-                text=f"A raid killed {measure.amount(lost)}, of {measure.number(had)} at its start",
+                text=f"A raid killed {measure.amount(lost)}{'' if bout.rough else had}",
             )
     yield worst
 
@@ -332,7 +332,8 @@ def _outmatched(play: Performance, kind: LessonKind) -> Iterator[Habit]:
             if play.reached(age, rival) <= since_ms < play.reached(age) - GIVING_UP_MS
         ][:1]
         if theirs >= max(1.5 * ours, ours + 5):
-            behind.insert(0, f"with {measure.number(ours)} soldiers against {theirs}")
+            counted = f"with {measure.number(ours)} soldiers against {theirs}"
+            behind.insert(0, "with the smaller army" if bout.rough else counted)
         if behind:
             worst = Habit(
                 kind=kind,

@@ -31,6 +31,7 @@ class Bout(NamedTuple):
     moment: Moment
     first: int  # the readings before and after it
     last: int
+    rough: bool  # whether the living workers and soldiers must not be given as numbers
 
 
 class Performance:
@@ -144,15 +145,15 @@ class Performance:
         return f"{count} {noun if count > 1 else noun.removesuffix('s')}"
 
     def bouts(self, kind: str) -> Iterator[Bout]:
-        """The fights or raids that began while the match was open, and whose figures are sure."""
+        """The fights or raids that began while the match was open, and whose losses are known."""
         measures = self.story.measures
-        rough_from = min(m.rough_from for m in (measures.workers, measures.army, measures.losses))
         for moment in self.story.moments:
             if moment.kind != kind or not 0 < moment.until_ms <= self.end_ms:
                 continue
             first, last = np.searchsorted(self.times, (moment.since_ms, moment.until_ms)).tolist()
-            if self.chances[first] >= _HOPELESS and self._readings["most_lost"][last] < rough_from:
-                yield Bout(moment, first, last)
+            most_lost = self._readings["most_lost"][last]
+            if self.chances[first] >= _HOPELESS and most_lost < measures.losses.rough_from:
+                yield Bout(moment, first, last, bool(most_lost >= measures.army.rough_from))
 
     def lost(self, name: Figure, bout: Bout, number: int | None = None) -> int:
         before, after = np.nan_to_num(self.figure(name, number)[[bout.first, bout.last]]).round()

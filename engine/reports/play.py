@@ -166,6 +166,7 @@ def _duel_table(curve: Curve, title: str, rows: Iterable[Sequence[Content]]) -> 
 def by_player(
     curve: Curve, title: str, note: str, part: Callable[[int], Content], classes: str = "players"
 ) -> Content:
+    """A panel for each player. Of a team game's, the empty ones are left out."""
     parts = {number: part(number) for number in curve.players}
     panels = [
         tag(
@@ -175,6 +176,7 @@ def by_player(
             content or tag("p", "muted", "None."),
         )
         for number, content in parts.items()
+        if content or len(parts) == 2
     ]
     return (
         section(title, note, tag("div", f"columns {classes}", panels))

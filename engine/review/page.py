@@ -246,7 +246,7 @@ def _course(page: Document, season: Season) -> None:
 
 
 def _leads(page: Document, season: Season, link: opening.Link) -> None:
-    lead = f"a chance of {LEAD:.0%} or more from the match alone, for at least {STEP_S} seconds,"
+    lead = f"a chance of {LEAD:.0%} or more from the match alone for at least {STEP_S} seconds"
     kinds = (("thrown", "Leads thrown", 0), ("comeback", "Comebacks", 1))
     for kind, heading, theirs in kinds:
         page.section(heading)
@@ -254,7 +254,7 @@ def _leads(page: Document, season: Season, link: opening.Link) -> None:
         led = sum(game.digest.led[game.side ^ theirs] for game in season.games)
         who, then = ("An opponent", f"{season.name} won") if theirs else (season.name, "lost")
         if not led:
-            page.paragraph(f"{who} had {lead} in no game.")
+            page.paragraph(f"{who} never had {lead}.")
             continue
         share = (": ", spell(tables.share_of(len(games), led))) * (led >= tables.FEWEST_FOR_A_SHARE)
         told = f"{who} had {lead} in {counted(led, 'game')}, and {then} {len(games):,} of them"

@@ -55,7 +55,7 @@ def _tendency(by: str, name: str, games: Sequence[Game]) -> Tendency:
         len(games),
         sum(game.won for game in games),
         _commonest(game.play.opening for game in games),
-        {milestone: round(median(own), 1) for milestone, own in times.items() if own},
+        {milestone: round(median(own), 3) for milestone, own in times.items() if own},
         _commonest(unit for game in games for unit in game.play.army),
         _commonest(lesson.title for game in games for lesson in game.lessons),
     )
@@ -67,7 +67,7 @@ def _commonest(labels: Iterable[str | None]) -> dict[str, int]:
 
 def sentences(tendency: Tendency) -> list[str]:
     """Those that the games give."""
-    times = [f"{name} at {clock(1000 * round(at))}" for name, at in tendency.milestones.items()]
+    times = [f"{name} at {clock(round(1000 * at))}" for name, at in tendency.milestones.items()]
     parts = {
         "Openings": _counts(tendency.openings, tendency.games),
         "Usual timings": listed(times),

@@ -85,7 +85,7 @@ def parse_day(text: str, today: date) -> date:
         ) from None
     if len(days) > 1:
         choices = " or ".join(f"{day.day} {day:%B %Y}" for day in sorted(days))
-        raise InitiativeError(f"--since {text!r} could be {choices}; type it as {min(days)}")
+        raise InitiativeError(f"--since {text!r} could be {choices}; type the year first")
     return days.pop()
 
 

@@ -54,7 +54,7 @@ def seconds(gap: float | Estimate) -> Cell:
 
 def time(at_s: float) -> Cell:
     """A clock's reading on the page, and seconds in the CSV."""
-    return None if math.isnan(at_s) else Shown(clock(round(at_s) * 1000), round(at_s, 1))
+    return None if math.isnan(at_s) else Shown(clock(round(1000 * at_s)), round(at_s, 1))
 
 
 def spelled(number: float, spec: str) -> str:

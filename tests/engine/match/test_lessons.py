@@ -152,6 +152,16 @@ def test_a_raid_counts_unless_it_was_answered():
     assert Game(rival=raided, **raided).told("raid") == []
 
 
+def test_no_count_of_the_living_is_given_once_the_estimate_is_rough():
+    game = Game(losses=rising(900, 930, 9, start=200), workers_lost=rising(900, 930, 9))
+    gauges = [replace(gauge, accuracy="estimate") for gauge in game.info.gauges]
+    gauges[:2] = [replace(gauge, lead_after=100) for gauge in gauges[:2]]
+    game.info = replace(game.info, gauges=tuple(gauges))
+    assert game.train(5, 2, "Archer").told("raid") == [
+        (900, 930, "A raid killed about 9 villagers")
+    ]
+
+
 def test_a_lost_fight_counts_if_it_began_behind():
     rival = {"losses": rising(900, 930, 3)}
     even = Game(rival=rival, losses=rising(900, 930, 12))
