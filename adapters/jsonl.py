@@ -127,7 +127,8 @@ class LineDecoder:
             raise ValueError("needs both x and y")
         player = event.player or 0
         head = event.game_ms, kind, _CATEGORIES[event.category], player, event.target_owner
-        what = self._item(event, kind, info), event.amount, event.cost, event.work_ms
+        amount = 0 if kind is Kind.RESIGN else event.amount  # there, 1 would be a lost connection
+        what = self._item(event, kind, info), amount, event.cost, event.work_ms
         row = Row(*head, event.x, event.y, event.target, *what, len(subjects), len(event.subjects))
         subjects += event.subjects
         self._actions += kind <= Kind.OTHER

@@ -21,6 +21,7 @@ BENCHMARKS = {
     "serving": (DATA / "aoe2" / "duels" / "a7da36a1427de328.zip",),
     "overlay": (),
     "picture": (),
+    "video": (),
     "review": (),
     "story": (),
     "counts": (),

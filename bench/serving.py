@@ -25,7 +25,8 @@ from serving_rig import PATIENCE, Rig, append, arrivals, live, until
 from initiative import Match
 from initiative.adapters.pace import paced
 from initiative.engine.messages import encode
-from initiative.engine.players.pregame import entry_of, known_pregame
+from initiative.engine.players.entry import entry_of
+from initiative.engine.players.pregame import known_pregame
 
 # isort: split
 from builder import build  # common puts it on the path
