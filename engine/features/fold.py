@@ -106,7 +106,7 @@ class Fold(ABC):
         if info.unsupported:
             raise UnsupportedMatch(info.unsupported)
         self.states, self.referee = new_state(info, edges), referee
-        self.log = log.Log(self.states[0]["log"])
+        self.log = log.Log(self.states["log"])
         self.capabilities = info.capabilities  # those that still hold
 
     def take(self, batch: Batch) -> None:

@@ -6,6 +6,7 @@ or two. ``Log`` collects from the buffers when one is full or when somebody asks
 """
 
 import math
+from bisect import bisect_right
 from typing import Any, get_args
 
 import numpy as np
@@ -187,20 +188,21 @@ def _is_plain(event: Record) -> bool:
 class Log:
     """The entries and the readings so far. After a GAUGES_LOST, a reading has only NaN."""
 
-    def __init__(self, own: Record) -> None:
+    def __init__(self, states: Records) -> None:
+        """``states`` is an array of one ``STATE``."""
+        own = self._own = states[0]
         self.news: Any = own["news"].data  # `news[0]` rises when the story may have news
-        self._own, self._closed = own, own["closed"].data
-        self._entries, self._readings = _Growing(ENTRY), _Growing(READING)
+        self._closed = own["closed"].data
+        self._entries = _Collected(own["entries"], states["entry_count"])
+        self._readings = _Collected(own["readings"], states["reading_count"])
 
     @property
     def entries(self) -> Records:
-        self.collect()
-        return self._entries.filled
+        return self._entries.collect()
 
     @property
     def readings(self) -> Records:
-        self.collect()
-        return self._readings.filled
+        return self._readings.collect()
 
     @property
     def latest_clash(self) -> tuple[int, int, bool]:
@@ -208,31 +210,44 @@ class Log:
         span = self._own["clashes"]["spans"][clashes.ARMIES]
         return int(span["first"]), int(span["last"]), bool(span["open"])
 
+    def readings_until(self, game_ms: int) -> int:
+        """How many readings there are up to then."""
+        count = len(self._readings.collect())
+        return bisect_right(self._readings.times, game_ms, 0, count)
+
     def close(self, topic: int) -> None:
         """Entries of this topic are no news from now on. They are still logged."""
         self._closed[topic % _CLOSED_SLOTS] = topic
 
     def collect(self) -> None:
-        own = self._own
-        if own["entry_count"] or own["reading_count"]:
-            self._entries.extend(own["entries"][: own["entry_count"]])
-            self._readings.extend(own["readings"][: own["reading_count"]])
-            own["entry_count"] = own["reading_count"] = 0
+        self._entries.collect()
+        self._readings.collect()
 
 
-class _Growing:
-    """An array that doubles its room. It copies records as bytes, which is many times faster."""
+class _Collected:
+    """All that has passed through one of the fold's buffers.
 
-    def __init__(self, dtype: np.dtype) -> None:
-        self.filled: Records = np.empty(0, dtype)
-        self._room: NDArray[np.uint8] = np.empty(0, np.uint8)
+    It works through memory views, which take a fraction of NumPy's time for a single record.
+    """
 
-    def extend(self, records: Records) -> None:
-        if not len(records):
-            return
-        start, end = self.filled.nbytes, self.filled.nbytes + records.nbytes
-        if end > len(self._room):
-            before, self._room = self._room[:start], np.empty(2 * end, np.uint8)
-            self._room[:start] = before
-        self._room[start:end] = records.view(np.uint8)
-        self.filled = self._room[:end].view(records.dtype)
+    def __init__(self, buffer: Records, waiting: NDArray[np.int64]) -> None:
+        """``waiting[0]`` is how many records the buffer holds."""
+        self._buffer, self._waiting = buffer.view(np.uint8).data, waiting.data
+        self._filled: Records = buffer[:0]
+        self._make_room(len(buffer))
+
+    def collect(self) -> Records:
+        """Empty the buffer, and return all records so far."""
+        if waiting := self._waiting[0]:
+            count, start = len(self._filled) + waiting, self._filled.nbytes
+            if count > len(self._room):
+                self._make_room(2 * count)
+            size = waiting * self._room.itemsize
+            self._bytes[start : start + size] = self._buffer[:size]
+            self._filled, self._waiting[0] = self._room[:count], 0
+        return self._filled
+
+    def _make_room(self, count: int) -> None:
+        self._room = np.empty(count, self._filled.dtype)
+        self._bytes, self.times = self._room.view(np.uint8).data, self._room["game_ms"].data
+        self._bytes[: self._filled.nbytes] = self._filled.tobytes()

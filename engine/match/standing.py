@@ -11,20 +11,24 @@ ahead. How Age of Empires II's figures are estimated is told in adapters/aoe2/sn
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from math import inf, isnan, nan
+from math import inf, isnan, nan, prod
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...adapters.events import MAX_PLAYERS, Figure, Gauge, MatchInfo, Vocabulary
+from ...adapters.events import Figure, Gauge, MatchInfo, Vocabulary
 from ..features.log import FIGURES, READING, Log
 from ..messages import PlayerStanding, Standing
 
 Arrival = tuple[int, int, str]  # a game time, a player, and the age that the player reached then
 
 _SHOWN = PlayerStanding.__struct_fields__[2:]  # after the player's number and age
-_PLACES = [FIGURES.index(name) for name in _SHOWN]
+# By player number, where those lie among a reading's figures.
+_CELLS = np.arange(prod(READING["figures"].shape)).reshape(READING["figures"].shape)
+_CELLS = _CELLS[:, [FIGURES.index(name) for name in _SHOWN]]
+_when = itemgetter(0)
 
 
 class Sampled(NamedTuple):
@@ -111,11 +115,10 @@ class Totals(NamedTuple):
 
 def totals_at(log: Log, game_ms: int, side: int) -> Totals:
     """The last reading up to then."""
-    readings = log.readings
-    at = bisect_right(readings["game_ms"], game_ms) - 1
+    at = log.readings_until(game_ms) - 1
     if at < 0:
         return Totals([nan] * len(FIGURES), [nan] * len(FIGURES), 0)
-    _, most_lost, _, sides = readings.item(at)
+    _, most_lost, _, sides = log.readings.item(at)
     both = sides.tolist()
     return Totals(both[side], both[1 - side], most_lost)
 
@@ -131,32 +134,33 @@ class Standings:
         self._info, self._log, self._arrivals = info, log, arrivals
         self._shown = [gauge for gauge in info.gauges if gauge.shows in _SHOWN]
         self._estimated = [str(gauge.shows) for gauge in self._shown if gauge.accuracy != "count"]
+        self._rough_from = {str(gauge.shows): _rough_from(gauge) for gauge in self._shown}
+        self._cells = _CELLS[[player.number for player in info.players]]
         self._latest: tuple[object, Standing | None] = None, None  # a server asks on every tick
 
     def at(self, game_ms: int) -> Standing | None:
         """The standing, dated by its last snapshot or age. None while nothing is known."""
-        info, readings = self._info, self._log.readings
-        count = bisect_right(readings["game_ms"], game_ms) if self._shown else 0
-        arrivals = [arrival for arrival in self._arrivals if arrival[0] <= game_ms]
-        if not (count or arrivals or info.start_age):
+        count = self._log.readings_until(game_ms) if self._shown else 0
+        arrived = bisect_right(self._arrivals, game_ms, key=_when)
+        if not (count or arrived or self._info.start_age):
             return None
-        if self._latest[0] != (known := (count, len(arrivals))):
-            self._latest = known, self._joined(count, arrivals)
+        if self._latest[0] != (count, arrived):
+            self._latest = (count, arrived), self._joined(count, self._arrivals[:arrived])
         return self._latest[1]
 
     def _joined(self, count: int, arrivals: list[Arrival]) -> Standing:
         """After so many readings."""
-        info, readings = self._info, self._log.readings
+        info = self._info
         ages = {number: age for _, number, age in arrivals}
         since_ms = arrivals[-1][0] if arrivals else info.start_ms
-        rows, leads = [[]] * (MAX_PLAYERS + 1), []
+        rows, leads = [[]] * len(info.players), []
         if count:
-            read_ms, most_lost, figures, _ = readings.item(count - 1)
-            since_ms, rows = max(since_ms, read_ms), figures[:, _PLACES].tolist()
-            leads = [str(gauge.shows) for gauge in self._shown if most_lost >= _rough_from(gauge)]
+            read_ms, most_lost, figures, _ = self._log.readings.item(count - 1)
+            since_ms, rows = max(since_ms, read_ms), figures.take(self._cells).tolist()
+            leads = [name for name, lost in self._rough_from.items() if most_lost >= lost]
         players = []
-        for player in info.players:
-            counts = [None if isnan(n) else max(round(n), 0) for n in rows[player.number]]
+        for player, row in zip(info.players, rows, strict=True):
+            counts = [None if isnan(n) else round(n) if n > 0 else 0 for n in row]
             age = ages.get(player.number, info.start_age)
             players.append(PlayerStanding(player.number, age, *counts))
         return Standing(since_ms, players, self._estimated, leads)
@@ -167,17 +171,16 @@ class Standings:
         counts = np.searchsorted(readings["game_ms"], game_ms, "right")
         figures = np.concatenate([unknown, readings["figures"]])
         lost = np.append(0, readings["most_lost"])[counts]
-        shown = {str(gauge.shows): gauge for gauge in self._shown}
+        shown = self._rough_from
         return Sampled(
             {name: figures[..., FIGURES.index(name)].round().clip(0)[counts] for name in shown},
-            {name: lost >= _rough_from(gauge) for name, gauge in shown.items()},
+            {name: lost >= rough_from for name, rough_from in shown.items()},
             self._estimated,
             self._arrivals.copy(),
         )
 
     def figure(self, name: Figure, player: int, game_ms: int) -> float | None:
-        readings = self._log.readings
-        count = bisect_right(readings["game_ms"], game_ms)
+        readings, count = self._log.readings, self._log.readings_until(game_ms)
         value = float(readings["figures"][count - 1, player, FIGURES.index(name)]) if count else nan
         return None if isnan(value) else value
 

@@ -16,8 +16,6 @@ from math import dist
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from ...adapters.events import Capability, Category, Decoder, Kind, MatchInfo, Player, Step
 from ..features.log import CLASH, PLAIN, Log
 from ..messages import MAJOR, Marker, Moment
@@ -138,7 +136,7 @@ class Story:
         self._upgrades: set[str] = set()  # a key one is news only from the first to get it
         self._departures: dict[int, Departure] = {}  # by player
         self._captioned: set[tuple[int, str]] = set()
-        self._closed: set[int] = set()  # the topics of which nothing more can be news
+        self._closed = {PLAIN}  # the topics of which nothing more can be news
         self._read = self._news = 0
 
     def catch_up(self, lead_before: LeadBefore) -> None:
@@ -146,9 +144,9 @@ class Story:
             return
         entries, closed = self.log.entries, self._closed
         first, self._read, self._news = self._read, len(entries), self.log.news[0]
-        topics = entries["topic"][first:]
-        places = np.flatnonzero(topics != PLAIN)
-        for at, topic in zip((first + places).tolist(), topics[places].tolist(), strict=True):
+        if first == len(entries):  # the news is a reading
+            return
+        for at, topic in enumerate(entries["topic"][first:].tolist(), first):
             if topic in closed:
                 continue
             _, game_ms, kind, category, number, item, amount, value, x, y, depth = entries.item(at)

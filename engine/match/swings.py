@@ -8,13 +8,13 @@ A change of lead is never a blip. It is announced at the latest when it starts t
 swing holds it, it becomes one however long it took.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ...adapters.events import MAX_GAME_MS, Record, Records
-from ...kernel import inner, kernel
+from ...kernel import direct, inner, kernel
 from ...models.model import Floats
 from ...models.scorer import LEAD
 
@@ -66,11 +66,13 @@ class SwingFinder:
 
     def __init__(self) -> None:
         self._states = np.zeros(1, _STATE)
+        self._next: Callable[..., tuple[int, int, int]] | None = None
 
     def update(self, records: Records, scores: Floats, size: int, over: bool) -> Iterator[Swing]:
         """The swings that are new. Once the match is ``over``, the one under way is known too."""
-        while (swing := Swing(*_next_swing(self._states, records, scores, size, over))).known:
-            yield swing
+        self._next = self._next or direct(_next_swing, self._states, records, scores, size, over)
+        while any(found := self._next(self._states, records, scores, size, over)):
+            yield Swing(*found)
 
 
 @kernel

@@ -16,6 +16,7 @@ from ...adapters.events import (
     Figure,
     Kind,
     MatchInfo,
+    Record,
     Records,
     Step,
 )
@@ -73,6 +74,7 @@ class Timeline:
         self._story: Story | None = None
         self._standings: Standings | None = None
         self._facts: Facts | None = None  # the last that were asked for
+        self._attack: Marker | None = None
         self._finder, self._swings = SwingFinder(), list[Marker]()
 
     def begin(self, decoder: Decoder, info: MatchInfo, features: Records, log: Log) -> None:
@@ -88,6 +90,7 @@ class Timeline:
         scores[: self.size] = self.scores[: self.size]
         self.record_room, self.scores = records, scores
         self._record_bytes, self._score_bytes = records.view(np.uint8).data, scores.data
+        self._times = records["game_ms"].data  # which is searched three times as fast as an array
 
     def __len__(self) -> int:
         return self.size
@@ -138,7 +141,7 @@ class Timeline:
         return self._story
 
     def count_until(self, game_ms: int) -> int:
-        return bisect_right(self.record_room["game_ms"], game_ms, 0, self.size)
+        return bisect_right(self._times, game_ms, 0, self.size)
 
     def prediction(self, seq: int, alone: bool = False) -> Prediction:
         """A negative ``seq`` counts from the end."""
@@ -180,14 +183,11 @@ class Timeline:
         for swing in self._finder.update(self.record_room, self.scores, self.size, over):
             self._swings.append(self._marker(swing, story))
         found = [*story.milestones, *self._swings]
-        attention = self._features[0]["attention"]
-        if escalator := attention["escalator"]:
-            attack = Marker(
-                "escalation", int(attention["escalation_ms"]), int(escalator < 0), "First attack"
-            )
-            if attack.game_ms <= story.fights.first_ms:
-                found.append(attack)
-        return sorted([marker for marker in found if marker.game_ms <= game_ms], key=_when)
+        self._attack = self._attack or _first_attack(self._features[0]["attention"])
+        if self._attack and self._attack.game_ms <= story.fights.first_ms:
+            found.append(self._attack)
+        found.sort(key=_when)
+        return found[: bisect_right(found, game_ms, key=_when)]
 
     def moments(self, game_ms: int = MAX_GAME_MS) -> list[Moment]:
         """What has happened, oldest first. A later ``game_ms`` only adds to the end."""
@@ -202,7 +202,7 @@ class Timeline:
         """What backs each cause. None before the first prediction."""
         if not ((count := self.count_until(game_ms)) and (story := self.story)):
             return None
-        latest_ms, standing = self._time_of(count - 1), self.standing(game_ms)
+        latest_ms, standing = self._times[count - 1], self.standing(game_ms)
         date_ms = max(latest_ms - latest_ms % _FACTS_MS, standing.game_ms if standing else 0)
         if not self._facts or self._facts.game_ms != date_ms:
             self._facts = facts_at(story, self.records, date_ms)
@@ -278,23 +278,20 @@ class Timeline:
         lead = self.scores[picks, LEAD]
         return self.blend(lead, self.record_room["game_ms"][picks]) if self.blend else lead
 
-    def _time_of(self, seq: int) -> int:
-        return _read_record(self._record_bytes, seq * _RECORD_BYTES)[0]
-
     def _lead_before(self, game_ms: int) -> float:
-        count = bisect_left(self.record_room["game_ms"], game_ms, 0, self.size)
+        count = bisect_left(self._times, game_ms, 0, self.size)
         return self.scores.item(count - 1, LEAD) if count else 0.0
 
     def _marker(self, swing: Swing, story: Story) -> Marker:
         if swing.known < self.size:
-            game_ms = self._time_of(swing.known)
+            game_ms = self._times[swing.known]
             # A snapshot of the same millisecond may be yet to come.
             figures_ms = game_ms - int(self.record_room["kind"][swing.known] != Kind.SNAPSHOT)
         else:
             game_ms = figures_ms = self.end_ms or 0
         change = self.scores.item(swing.peak, LEAD) - self.scores.item(swing.since, LEAD)
         side, size = int(change < 0), abs(change)
-        since_ms, peak_ms = self._time_of(swing.since), self._time_of(swing.peak)
+        since_ms, peak_ms = self._times[swing.since], self._times[swing.peak]
         cause, template = self._reasons(side, since_ms, peak_ms, figures_ms)
         text, weight = fill(template, story.names), round(min(MAJOR + size, 1.0), 3)
         return Marker(
@@ -309,6 +306,12 @@ class Timeline:
         change = (self.scores[peak] - self.scores[since])[WHY:SPREAD].tolist()
         gains = {cause: -part if side else part for cause, part in zip(CAUSES, change, strict=True)}
         return explain(Stretch(story, self.records, side, gains, since_ms, peak_ms, now_ms))
+
+
+def _first_attack(attention: Record) -> Marker | None:
+    if not (escalator := attention["escalator"]):
+        return None
+    return Marker("escalation", int(attention["escalation_ms"]), int(escalator < 0), "First attack")
 
 
 def _paces(info: MatchInfo, recent: Records, game_ms: int) -> list[PlayerSkill]:
