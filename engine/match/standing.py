@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...adapters.events import Figure, Gauge, MatchInfo, Vocabulary
+from ...adapters.events import MAX_PLAYERS, Figure, Gauge, MatchInfo, Vocabulary
 from ..features.log import FIGURES, READING, Log
 from ..messages import PlayerStanding, Standing
 
@@ -167,17 +167,15 @@ class Standings:
 
     def sampled(self, game_ms: NDArray[np.int64]) -> Sampled:
         readings = self._log.readings
-        unknown = np.full((1, *READING["figures"].shape), np.nan, np.float32)
         counts = np.searchsorted(readings["game_ms"], game_ms, "right")
-        figures = np.concatenate([unknown, readings["figures"]])
-        lost = np.append(0, readings["most_lost"])[counts]
-        shown = self._rough_from
-        return Sampled(
-            {name: figures[..., FIGURES.index(name)].round().clip(0)[counts] for name in shown},
-            {name: lost >= rough_from for name, rough_from in shown.items()},
-            self._estimated,
-            self._arrivals.copy(),
-        )
+        known, last = counts > 0, counts[counts > 0] - 1
+        lost, figures = np.zeros(len(counts)), {}
+        lost[known] = readings["most_lost"][last]
+        for name in self._rough_from:
+            figures[name] = np.full((len(counts), MAX_PLAYERS + 1), np.nan, np.float32)
+            figures[name][known] = readings["figures"][last, :, FIGURES.index(name)].round().clip(0)
+        rough = {name: lost >= rough_from for name, rough_from in self._rough_from.items()}
+        return Sampled(figures, rough, self._estimated, self._arrivals.copy())
 
     def figure(self, name: Figure, player: int, game_ms: int) -> float | None:
         readings, count = self._log.readings, self._log.readings_until(game_ms)

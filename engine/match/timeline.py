@@ -45,6 +45,8 @@ from .standing import Sampled, Standings
 from .story import Story
 from .swings import Swing, SwingFinder
 
+Picks = slice | np.ndarray  # of predictions, by their ``seq``
+
 HISTORY_POINTS = 1500
 _FACTS_MS = 10_000  # between facts, where no standing comes sooner
 _RECENT_MS, _RECENT_POINTS = 60_000, 60
@@ -128,10 +130,7 @@ class Timeline:
     @property
     def why(self) -> dict[str, Floats]:
         """Each field of ``Why``, as an array."""
-        scores = self.scores[: self.size]
-        parts = {cause: scores[:, WHY + at].copy() for at, cause in enumerate(CAUSES)}
-        parts["players"] += self._on_air(slice(self.size)) - scores[:, LEAD]
-        return parts
+        return self.why_at(slice(self.size))
 
     @property
     def story(self) -> Story | None:
@@ -139,6 +138,16 @@ class Timeline:
         if self._story:
             self._story.catch_up(self._lead_before)
         return self._story
+
+    def chances_at(self, picks: Picks) -> tuple[Floats, Floats]:
+        """``win`` and ``position`` of some predictions."""
+        return 0.5 + self._on_air(picks), 0.5 + self.scores[picks, LEAD]
+
+    def why_at(self, picks: Picks) -> dict[str, Floats]:
+        scores = self.scores[picks]
+        parts = {cause: scores[:, WHY + at].copy() for at, cause in enumerate(CAUSES)}
+        parts["players"] += self._on_air(picks) - scores[:, LEAD]
+        return parts
 
     def count_until(self, game_ms: int) -> int:
         return bisect_right(self._times, game_ms, 0, self.size)
@@ -169,8 +178,8 @@ class Timeline:
             picks = np.union1d(
                 0, self.thinned(int(times[-1] - times[0]) // (HISTORY_POINTS - 3) + 1, count)
             )
-        position = (0.5 + self.scores[picks, LEAD]).round(4).tolist()
-        win = position if alone else (0.5 + self._on_air(picks)).round(4).tolist()
+        blended, position = (chances.round(4).tolist() for chances in self.chances_at(picks))
+        win = position if alone else blended
         initiative = self.records["initiative"][picks].round(4).tolist()
         markers, moments = self.markers(game_ms), self.moments(game_ms)
         return History(times[picks].tolist(), win, initiative, markers, position, moments)
@@ -274,7 +283,7 @@ class Timeline:
         activity.skills += _paces(self.info, recent, game_ms)
         return activity
 
-    def _on_air(self, picks: slice | np.ndarray) -> Floats:
+    def _on_air(self, picks: Picks) -> Floats:
         lead = self.scores[picks, LEAD]
         return self.blend(lead, self.record_room["game_ms"][picks]) if self.blend else lead
 

@@ -146,16 +146,11 @@ class RowKeeper:
 def _predictions(match: Match) -> Iterator[Columns]:
     timeline = match.timeline
     assert isinstance(match.keep_rows, RowKeeper)
-    whole = {
-        "game_ms": timeline.game_ms,
-        "win": timeline.win,
-        "position": timeline.position,
-        "initiative": timeline.records["initiative"],
-        **{f"why_{cause}": values for cause, values in timeline.why.items()},
-    }
     for seqs, rows in match.keep_rows.parts(timeline):
-        game_ms = whole["game_ms"][seqs]
-        found: Columns = {name: values[seqs] for name, values in whole.items()}
+        game_ms = timeline.records["game_ms"][seqs].astype(np.int64)
+        found: Columns = {"game_ms": game_ms, "initiative": timeline.records["initiative"][seqs]}
+        found["win"], found["position"] = timeline.chances_at(seqs)
+        found |= {f"why_{cause}": values for cause, values in timeline.why_at(seqs).items()}
         yield found | _standing(match, game_ms) | _features(match, game_ms, rows)
 
 
