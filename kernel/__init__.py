@@ -95,10 +95,17 @@ class Kernel:
 
         return dispatcher_of(self.function, self.options)
 
+    @cached_property
+    def _callee(self) -> Any:
+        """For other kernels, which need no code that takes Python's arguments."""
+        from .compiling import dispatcher_of
+
+        return dispatcher_of(self.function, self.options | {"no_cpython_wrapper": True})
+
     @property
     def _numba_type_(self) -> Any:
         """What Numba asks for when it meets this in another kernel."""
-        return self.dispatcher._numba_type_
+        return self._callee._numba_type_
 
     def _load(self, args: tuple[Any, ...], types: object) -> Callable[..., Any]:
         if self.options.get("no_cpython_wrapper"):

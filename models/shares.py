@@ -17,6 +17,7 @@ from ..kernel import inner
 from .model import CAUSES, MAX_LEAD, Floats
 
 _CAUSES, _SETS = len(CAUSES), 1 << len(CAUSES)
+_LAST = _CAUSES - 1  # as a constant, it gets a copy of ``_split`` with unrolled loops
 _LARGEST_LOG_ODDS = 100.0  # so that no product of odds underflows
 
 # For each set, the odds as a ratio of two numbers, and the lead that they give.
@@ -29,7 +30,7 @@ def _order_shares(causes: int) -> list[float]:
     return [1 / (causes * math.comb(causes - 1, size)) for size in sizes]
 
 
-_WITHOUT_LAST, _WITH_LAST = np.array(_order_shares(_CAUSES - 1)), np.array(_order_shares(_CAUSES))
+_WITHOUT_LAST, _WITH_LAST = np.array(_order_shares(_LAST)), np.array(_order_shares(_CAUSES))
 
 
 @inner
@@ -38,10 +39,10 @@ def split_lead(space: Any, log_odds: Floats, shares: Floats) -> float:
 
     The last cause is zero in every duel, and leaving it out halves the work.
     """
-    if log_odds[_CAUSES - 1]:
+    if log_odds[_LAST]:
         return _split(space, log_odds, shares, _CAUSES, _WITH_LAST)
-    shares[_CAUSES - 1] = 0.0
-    return _split(space, log_odds, shares, _CAUSES - 1, _WITHOUT_LAST)
+    shares[_LAST] = 0.0
+    return _split(space, log_odds, shares, _LAST, _WITHOUT_LAST)
 
 
 @inner

@@ -153,7 +153,7 @@ def finish_jobs(state: Record, events: Records) -> None:
     """Complete whatever is due, and announce the ages that have been reached."""
     now_ms, state["due_ms"] = state["clock_ms"], NEVER
     for number in range(1, MAX_PLAYERS + 1):
-        player, index = state["players"][number], 0
+        player, index = state["players"][number], wide(0)
         arrived = player["age_ms"] <= now_ms
         if arrived:
             emit(state, events, Kind.MILESTONE.value, number)["item"] = player["age"]
@@ -201,7 +201,7 @@ def _complete(state: Record, player: Record, job: Record) -> bool:
         weight = max(1 / player["army"], _COST_MEMORY)
         player["soldier_cost"] += weight * (entry["cost"] - player["soldier_cost"])
     else:
-        add_workers(state, player, 1)
+        add_workers(state, player, wide(1))
         player["nursery"] = job["building"]
     return True
 
