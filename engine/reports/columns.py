@@ -4,7 +4,8 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import groupby, islice, repeat
+from itertools import groupby, islice, repeat, zip_longest
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -30,11 +31,14 @@ class Block(NamedTuple):
     size: int
     constants: dict[str, Any]  # the columns that are the same in every row
     columns: dict[str, Values]  # numbers in arrays, with NaN for a gap; text in lists, with None
-    spelled: tuple[list[str], bytes] | None = None  # a header, and the rows as CSV under it
+    spelled: tuple[list[str], list[bytes]] | None = None  # a header, and each row as CSV under it
 
-    def with_csv(self, schema: Schema) -> "Block":
-        """Spell the rows now, in a worker, for the header that the whole table will likely have."""
-        return self._replace(spelled=(list(schema), _lines(self, schema)))
+    def as_csv(self, schema: Schema) -> "Block":
+        """The rows spelled now, in a worker, and good only for ``write_csv``.
+
+        The whole table may differ from ``schema`` in the columns of numbers at its end.
+        """
+        return Block(self.size, {}, {}, (list(schema), _lines(self, schema)))
 
 
 def gather(blocks: Sequence[Block], schema: Schema) -> dict[str, Values]:
@@ -62,17 +66,27 @@ def gather(blocks: Sequence[Block], schema: Schema) -> dict[str, Values]:
 def write_csv(file: BinaryIO, blocks: Iterable[Block], schema: Schema) -> None:
     file.write(b",".join(map(_text, schema)) + b"\r\n")
     for block in blocks:
-        header, lines = block.spelled or ([], b"")
-        file.write(lines if header == list(schema) else _lines(block, schema))
+        header, lines = block.spelled or (list(schema), _lines(block, schema))
+        if header != list(schema):
+            lines = _rearranged(lines, header, list(schema))
+        file.write(b"\r\n".join([*lines, b""]))
 
 
-def _lines(block: Block, schema: Schema) -> bytes:
+def _rearranged(lines: list[bytes], header: list[str], wanted: list[str]) -> list[bytes]:
+    """``wanted`` has all of ``header``. From where the two differ, no cell may hold a comma."""
+    same = next(at for at, pair in enumerate(zip_longest(header, wanted)) if pair[0] != pair[1])
+    places = {name: at for at, name in enumerate(header[same:], 1)}
+    pick = itemgetter(0, *(places.get(name, -1) for name in wanted[same:]))  # -1 is a gap
+    return [b",".join(pick([*line.rsplit(b",", len(places)), b""])) for line in lines]
+
+
+def _lines(block: Block, schema: Schema) -> list[bytes]:
     """Each run of like columns is spelled in one call, which is what makes this quick."""
     if not block.size:
-        return b""
+        return []
     kinds = {name: name in block.columns and kind for name, kind in schema.items()}
     parts = [_run(block, [*names], kind, schema) for kind, names in groupby(kinds, kinds.get)]
-    return b"\r\n".join(map(b",".join, zip(*parts, strict=True))) + b"\r\n"
+    return list(map(b",".join, zip(*parts, strict=True)))
 
 
 def _run(block: Block, names: list[str], kind: object, schema: Schema) -> Iterable[bytes]:

@@ -136,7 +136,7 @@ def _spool(table: str, as_csv: bool, folder: Path, recording: Recording, match: 
         for block in blocks_of(table, recording, match):
             rows += block.size
             features = tuple(name for name in block.columns if name.startswith(FEATURE))
-            spelled = block.with_csv(_widened(table, features)) if as_csv else block
+            spelled = block.as_csv(_widened(table, features)) if as_csv else block
             pickle.dump(spelled, file, pickle.HIGHEST_PROTOCOL)
     return _Spooled(path, match.info.id, Coverage.of(match).extent, rows, features)
 

@@ -117,9 +117,11 @@ class RowKeeper:
         self._spooled = 0
 
     def __call__(self, first: int, rows: Floats32, records: Records) -> None:
-        picks = np.arange(len(rows))
+        is_last = np.ones(len(rows), bool)
         if self._every_ms:
-            picks = np.flatnonzero(np.diff(records["game_ms"] // self._every_ms, append=-1))
+            spans = records["game_ms"] // self._every_ms
+            is_last[:-1] = spans[:-1] != spans[1:]
+        (picks,) = is_last.nonzero()
         self._waiting.append((first + picks, rows[picks]))
         if sum(len(seqs) for seqs, _ in self._waiting) >= _BLOCK_ROWS:
             pickle.dump(self._joined(), self._spool)
