@@ -38,8 +38,9 @@ from .playlist import Playlist, Read, read_whole
 from .publisher import Publisher
 from .queue import Arrival, LiveQueue
 from .scene import MAX_CAPTION, AiredGames, Caption, Choices, Look, Scene
-from .scoreboard import Origin, Scoreboard
-from .slot import RESULT_SECONDS, Slot
+from .scoreboard import Scoreboard
+from .series import Origin
+from .slot import RESULT_SECONDS, Slot, too_fast_to_cast
 from .source import NewMatch, Source
 from .store import Store
 
@@ -48,7 +49,6 @@ STARTING = "Starting."
 _SPECTATING_SECONDS = 12 * 3600
 _DOUBLE_CLICK_SECONDS = 0.7
 _IDLE_TICK_SECONDS = 0.25
-_CAST_SPEED = 4.0  # above this nobody is following a picture
 _HIDDEN = ("waiting", "withheld", "unsupported", "failed")  # states in which no match is sent
 _WITHHELD = Status(
     "withheld",
@@ -75,6 +75,7 @@ class Launch:
     model: Path | None = None
     ratings: str = "auto"
     demo: bool = False  # the matches are simulated, so nothing about them is worth keeping
+    video: bool = False  # an edit may cut most of a game, whose result counts all the same
 
 
 class Broadcast:
@@ -159,14 +160,16 @@ class Broadcast:
         return _LEFT_BEHIND if not self.replaying and self.queue.left_behind else ""
 
     @property
-    def undoable(self) -> Literal["end", "next"] | None:
+    def undoable(self) -> Literal["end", "next", "reset"] | None:
         if self.slot and self.slot.phase is Phase.ENDED:
             return "end"
-        if self.replaying:
-            return "next" if self.playlist and self.playlist.cut_short is not None else None
-        if left := self.queue.cut_short:
+        if self.scoreboard.just_reset:
+            return "reset"
+        if self.replaying and self.playlist and self.playlist.cut_short is not None:
+            return "next"
+        if not self.replaying and (left := self.queue.cut_short):
             return "end" if left.phase is Phase.ENDED else "next"
-        return None
+        return "reset" if self.scoreboard.series.cleared else None
 
     @property
     def tick_seconds(self) -> float:
@@ -206,6 +209,8 @@ class Broadcast:
         """
         if isinstance(command, c.Head) and self.launch.at_head:
             command = c.Head(confirm=True)
+        if isinstance(command, c.Undo) and self.undoable == "reset":
+            return self.scoreboard.undo_reset()
         gate.check(command, self._leap(command, now))
         if isinstance(command, c.ClockCommand):
             self._move_clock(command, now)
@@ -243,7 +248,7 @@ class Broadcast:
         if not (self.replaying and playlist and playlist.has_next):
             return None
         slot = playlist.slot
-        fast = slot.launch_speed == MAX_SPEED or slot.launch_speed > _CAST_SPEED
+        fast = too_fast_to_cast(slot.launch_speed)
         if fast and slot.phase is Phase.PLAYING and slot.ended_for(RESULT_SECONDS, now.steady):
             return playlist.next(self._reader(now), Event.PLAY)
         return None
@@ -317,7 +322,8 @@ class Broadcast:
         if pregame != match.pregame:
             match.set_pregame(pregame)
         if not (result and slot.phase is Phase.REOPENED):  # or the run before has noted it
-            self.scoreboard.note_ending(card, result, match.timeline)
+            cast = self.launch.video or (slot.was_cast and self.choices.scene.visible)
+            self.scoreboard.note_ending(card, result, match.timeline, now.wall, cast)
         self.scoreboard.follow(slot.clock.game_ms, slot.end_ms, result)
         if result and result.winner is not None:
             self._report(source)
@@ -330,7 +336,7 @@ class Broadcast:
         # Games whose first lines are alike share an id, if those give neither an id nor a date.
         arrival, nameless = self.queue.arrival, not (info.played_at or info.start_ms)
         seen_before = arrival.resumed or arrival.complete or source.aired or info.simulated
-        return Origin(info.played_at, new=nameless and not seen_before)
+        return Origin(info.played_at, live=not arrival.complete, new=nameless and not seen_before)
 
     def _typed_at_launch(self, card: MatchCard, rating_scale: float) -> Pregame | None:
         """``--ratings`` is for the players of the first match, also after a restart."""
@@ -427,7 +433,7 @@ class Broadcast:
     def _undo(self, read: Read) -> Load | None:
         slot, playlist = self.slot, self.playlist
         if not (slot and self.undoable):
-            raise InitiativeError("no match has just been ended by hand, or left in the middle")
+            raise InitiativeError("there is no End, Next or New series to undo")
         if slot.phase is not Phase.ENDED:
             if self.replaying and playlist and (index := playlist.cut_short) is not None:
                 return lambda: playlist.at(index, read).cued()

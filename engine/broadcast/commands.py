@@ -77,7 +77,7 @@ class End(Command):
 
 
 class Undo(Command):
-    """Take back ``end``, or a ``next`` in the middle of a match."""
+    """Take back ``end``, a ``next`` in the middle of a match, or ``newseries``."""
 
 
 class Open(Command):

@@ -4,9 +4,9 @@ A series keeps the sides of its first game. The scoreboard turns everything to t
 match on air or, between matches, of the last one.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -18,25 +18,15 @@ from ..players.ratings import turned
 from ..players.series import numbered, score, series_chance, wins_needed
 from . import commands as c
 from .scene import MAX_POINTS, AiredGame, AiredGames
-from .series import CastGame, Given, Series
+from .series import CastGame, Given, Origin, Series, series_of
 from .store import Store
 
 if TYPE_CHECKING:
     from ..match.timeline import Timeline
 
 _MAX_SERIES = 200
-_REMATCH_SECONDS = 3 * 24 * 3600  # the same people start a new series after this long
 _CLOSING_MS = 180_000  # a point that is given this near to a game's end is for that game
 _CURVE_POINTS = 120
-
-
-class Origin(NamedTuple):
-    """Where a match comes from, which decides its series and its place there."""
-
-    played_at: int | None = None
-    pack: str = ""  # the path of a pack of several recordings
-    pack_ids: Sequence[str] = ()  # in the pack's order
-    new: bool = False  # it is being played now, though an earlier game may have had its id
 
 
 class GameRow(msgspec.Struct):
@@ -55,6 +45,7 @@ class Scoreboard:
         self.sides: list[Side] = self._series.sides
         self._turned = False  # the series' side 0 is side 1 of the match
         self._game_id, self._counts = self._series.stood  # and whether its own point counts
+        self._unplayed = CastGame(id=self._game_id)  # that game, with nothing noted of it
         self._game_ms: int | None = None  # None while no match is on air
         self._result: Result | msgspec.UnsetType | None = msgspec.UNSET
         self._next_best_of = 0  # set between matches, so it may be meant for the next one
@@ -81,6 +72,11 @@ class Scoreboard:
         game, result = self.series.game(self._game_id), self._result
         counted = game and not game.struck and game.winner is not None
         return result.winner if result and self._game_ms is not None and not counted else None
+
+    @property
+    def just_reset(self) -> bool:
+        """Whether a reset can be undone, and the cast has not changed its game since."""
+        return bool(self.series.cleared) and self.series.cleared_during == self._game_id
 
     def told(self, pregame: Pregame | None) -> tuple[tuple[int, int], AiredGames]:
         """The score, and the ``series`` message. ``pregame`` is that of the games to come."""
@@ -110,14 +106,18 @@ class Scoreboard:
     def begin(self, card: MatchCard, origin: Origin, wall: float) -> None:
         """A match is going on air."""
         with self.store.changing() as keys:
-            self._series = series = self._series_of(card, origin, wall)
+            series = series_of(card.id, card.sides, origin, self.store.series.values(), wall)
+            if not series:  # what was set before the very first match is meant for that match
+                series = Series() if self.series.sides else self.series
+            self._series = series
             series.sides, series.aired_at = series.sides or card.sides, wall
             series.pack = origin.pack or series.pack
             series.best_of = self._next_best_of or series.best_of
             if origin.new and (old := series.game(card.id)) and old.recorded is not None:
                 old.id += f" {len(series.games)}"
-            game = CastGame(id=card.id, map=card.map, played_at=origin.played_at)
-            series.place(game, origin.pack_ids)
+            self._unplayed = CastGame(id=card.id, map=card.map, played_at=origin.played_at)
+            series.place(replace(self._unplayed), origin.pack_ids)
+            series.stand_at(card.id)
             series.stood = (card.id, False)
             self.store.series[series.key] = series
             self.store.names = self.store.names.carried_to(card.sides)
@@ -149,18 +149,30 @@ class Scoreboard:
             with self._editing() as series:
                 self._counts, series.stood = counts, (self._game_id, counts)
 
-    def note_ending(self, card: MatchCard, result: Result | None, timeline: "Timeline") -> None:
-        """Call this before ``follow``. An end with no winner lasts only until it is taken back."""
+    def note_ending(
+        self, card: MatchCard, result: Result | None, timeline: "Timeline", wall: float, cast: bool
+    ) -> None:
+        """Call this before ``follow``. ``cast`` says that viewers have seen the game being played.
+
+        An end with no winner, or a mere look at the result, lasts only until it is taken back.
+        """
         if result == self._result:
             return
         with self._editing() as series:
-            game = self._own_game()
+            game, series.aired_at = self._own_game(), wall
+            if not result:
+                game.forget_glimpse()
             if result and game.recorded is None:
                 game.ending = self._turn_game(_ending(card, result, timeline))
                 if result.winner is not None:
-                    series.record(game, self._turn(result.winner))
+                    series.record(game, self._turn(result.winner), cast=cast)
             elif game.winner is None:
                 game.ending = None
+
+    def undo_reset(self) -> None:
+        with self._editing() as series:
+            series.undo_reset(self._game_id)
+        self._result = msgspec.UNSET  # so that the game on air is noted again
 
     def rename(self, name: str, to: str) -> None:
         with self.store.changing():
@@ -173,7 +185,8 @@ class Scoreboard:
     def set_best_of(self, games: int) -> None:
         if games and games % 2 == 0:
             raise InitiativeError("a series needs an odd number of games to have a winner")
-        self._next_best_of = games if self._game_ms is None else 0
+        between_series = self._game_ms is None or (self._ended and self.series.decided)
+        self._next_best_of = games if between_series else 0
         with self._editing() as series:
             series.best_of = games
 
@@ -181,9 +194,12 @@ class Scoreboard:
         if not any(points):
             return self.obey(c.NewSeries())
         with self._editing():
-            gaps = [wanted - now for wanted, now in zip(points, self._score(), strict=True)]
-            for side in sorted(range(2), key=gaps.__getitem__):  # points are taken before given
-                self._add_points(side, gaps[side], as_a_point=sum(map(abs, gaps)) == 1)
+            single = abs(points[0] - self._score()[0]) + abs(points[1] - self._score()[1]) == 1
+            # Taking back a changed winner returns the point to the other side, so look again.
+            while over := [side for side in range(2) if self._score()[side] > points[side]]:
+                self._add_points(over[0], -1, as_a_point=False)
+            for side in range(2):
+                self._add_points(side, points[side] - self._score()[side], as_a_point=single)
 
     def obey(self, command: c.SeriesCommand) -> None:
         with self._editing() as series:
@@ -209,10 +225,8 @@ class Scoreboard:
                     game = self._listed(index)
                     game.struck = not game.struck if on is None else on
                 case c.NewSeries():
-                    own = series.game(self._game_id) if self._game_ms is not None else None
-                    series.games = []
-                    if own:
-                        series.games = [CastGame(id=own.id, map=own.map, played_at=own.played_at)]
+                    under_way = self._game_ms is not None and not self._ended
+                    series.reset(self._game_id, replace(self._unplayed) if under_way else None)
 
     @property
     def _ended(self) -> bool:
@@ -224,25 +238,6 @@ class Scoreboard:
             series = self.store.series.setdefault(self._series.key, self._series)
             yield series
             keys.add(series.key)
-
-    def _series_of(self, card: MatchCard, origin: Origin, wall: float) -> Series:
-        theirs = [
-            series
-            for series in sorted(self.store.series.values(), key=lambda one: -one.aired_at)
-            if wall - series.aired_at < _REMATCH_SECONDS
-            and series.sides
-            and side_of_first(series.sides, card.sides) is not None
-        ]
-        for ids in ([card.id], origin.pack_ids):
-            for series in theirs:
-                if any(game.id and game.id in ids for game in series.games):
-                    return series
-        if theirs:
-            other_pack = origin.pack and theirs[0].pack not in ("", origin.pack)
-            if not other_pack and not theirs[0].decided:
-                return theirs[0]
-        # What was set before the very first match is meant for that match.
-        return Series() if self.series.sides else self.series
 
     def _turn(self, side: int) -> int:
         """From the match's sides to the series', or back."""
@@ -256,10 +251,10 @@ class Scoreboard:
         return replace(game, factions=game.factions[::-1], winner=winner, win=win)
 
     def _own_game(self) -> CastGame:
-        """Another server may have started a new series meanwhile."""
+        """A reset, here or on another server, may have taken it out of the list."""
         series = self.series
         if not (game := series.game(self._game_id)):
-            series.games.append(game := CastGame(id=self._game_id))
+            series.games.append(game := replace(self._unplayed))
         return game
 
     def _listed(self, index: int) -> CastGame:

@@ -5,12 +5,15 @@ from ...errors import InitiativeError, UnsupportedMatch
 from ..messages import Result, Status
 from . import commands as c
 from . import gate
-from .clock import OnAirClock, PictureTime, parse_clock
+from .clock import MAX_SPEED, OnAirClock, PictureTime, parse_clock
 from .lifecycle import TRANSITIONS, Event, Phase
 from .source import Source
 
 RESULT_SECONDS = 3.0  # how long a result stays before the next match takes over by itself
 
+_CAST_SPEED = 4.0  # above this nobody is following a picture
+_CAST_MS = 300_000  # a match has been cast once this much of it, or half, has been played
+_STEP_MS = 10_000  # a longer step of the clock is a leap
 _OVERRUN_MS = 30_000  # the game's clock can run on for a little after its recording ends
 _REASONS = {
     Phase.HELD: "This match began before Initiative was watching. Go to live, or type a time.",
@@ -21,6 +24,10 @@ _REASONS = {
 _NO_PICTURE = "There is no clock of this match in the picture, so the overlay holds."
 _STALLED = "The recording has stopped growing. The game may be paused."
 _BY_HAND = "The caster ended this match."
+
+
+def too_fast_to_cast(speed: float) -> bool:
+    return speed == MAX_SPEED or speed > _CAST_SPEED
 
 
 class Slot:
@@ -34,6 +41,7 @@ class Slot:
         self._may_leap = False  # at the head, it may go straight to a result
         self._ended_at: float | None = None  # when the clock reached the end
         self._in_picture = False
+        self._played_ms = 0  # at a speed that can be watched
 
     def apply(self, event: Event) -> None:
         if not (phase := TRANSITIONS[self.phase].get(event)):
@@ -103,7 +111,7 @@ class Slot:
     def advance(self, now: float, picture: PictureTime | None = None) -> None:
         source, clock = self.source, self.clock
         if source.match and (info := source.match.info):
-            span = (info.start_ms, source.head_ms)
+            span, before_ms = (info.start_ms, source.head_ms), clock.game_ms
             if self.phase is Phase.AT_HEAD and not self._may_leap:
                 self._play_into_ending()
             if self.phase is Phase.PLAYING:
@@ -114,6 +122,8 @@ class Slot:
                 self._follow(now, info.start_ms, picture)
             else:
                 clock.stand(now, *span)
+            if not too_fast_to_cast(clock.speed) and 0 < clock.game_ms - before_ms <= _STEP_MS:
+                self._played_ms += clock.game_ms - before_ms
         reached = source.over and (source.blank or (self.caught_up and not self.held))
         if not reached and self.phase is not Phase.ENDED:
             self._ended_at = None
@@ -134,6 +144,11 @@ class Slot:
         if self.phase is Phase.FOLLOWING:
             return not self.clock.rate and not self.caught_up
         return self.phase not in (Phase.PLAYING, Phase.AT_HEAD)
+
+    @property
+    def was_cast(self) -> bool:
+        """Whether the clock has played through the match, and not only been taken to its end."""
+        return self._played_ms >= min(_CAST_MS, self.source.played_ms // 2)
 
     @property
     def caught_up(self) -> bool:

@@ -33,6 +33,7 @@ class Store:
         self._file: sqlite3.Connection | None = None
         self._read_version: int | None = None
         self._has_read = False
+        self._unsaved: set[str] = set()  # keys, also of changes made while the file was failing
         self.refresh()
 
     def refresh(self) -> None:
@@ -52,9 +53,12 @@ class Store:
             yield keys
         finally:
             self.revision += 1
+            self._unsaved |= keys
+            if self.names != names:
+                self._unsaved.add(_NAMES)
             with self._trying():
                 if self._file and self._file.in_transaction:
-                    self._write(self._file, keys | ({_NAMES} if self.names != names else set()))
+                    self._write(self._file)
 
     def close(self) -> None:
         if self._file:
@@ -89,14 +93,15 @@ class Store:
         self._read_version, self._has_read = version, True
         self.revision += 1
 
-    def _write(self, file: sqlite3.Connection, keys: set[str]) -> None:
-        for key in keys:
-            if kept := self.names if key == _NAMES else self.series.get(key):
+    def _write(self, file: sqlite3.Connection) -> None:
+        for key in self._unsaved:
+            kept = self.names if key == _NAMES else self.series.get(key)
+            if kept:
                 file.execute("REPLACE INTO kept VALUES (?, ?)", (key, msgspec.json.encode(kept)))
             else:
                 file.execute("DELETE FROM kept WHERE key = ?", (key,))
         file.execute("COMMIT")
-        self.failing = False
+        self.failing, self._unsaved = False, set()
 
     @contextmanager
     def _trying(self) -> Iterator[None]:

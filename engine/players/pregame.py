@@ -14,7 +14,7 @@ from ...errors import InitiativeError
 from ..messages import Pregame
 from ..text import listed
 from .book import Book, BookError
-from .entry import Entry, entry_of  # noqa: F401
+from .entry import Entry
 from .history import History, Played
 from .people import side_of_first
 from .preview import Preview, preview_of

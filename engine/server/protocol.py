@@ -61,8 +61,8 @@ class Desk(Message, tag="desk"):
     withheld: bool = False  # offer "I am spectating"
     driver: Literal["none", "picture", "hand"] = "none"  # with "hand", offer ``follow``
     prompt: str = ""  # why the caster may want to press Next now
-    undo: bool = False  # an ``end`` or a ``next`` can be taken back
-    undoes: Literal["end", "next"] | None = None
+    undo: bool = False  # an ``end``, a ``next`` or a reset of the series can be taken back
+    undoes: Literal["end", "next", "reset"] | None = None
     award: int | None = None  # the side whose win is on air, if that game does not count
     games: list[GameRow] = field(default_factory=list)  # of the series, up to this one
     best_of: int = 0

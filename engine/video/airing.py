@@ -94,7 +94,8 @@ class Airing:
         self.cues: list[Cue] = []  # of the steps so far
         self._games = games
         self._now = Now(0.0, time.time())
-        launch = Launch(ratings="off", spectating=True)  # fair play was applied in reading them
+        # Fair play was applied in reading the games.
+        launch = Launch(ratings="off", spectating=True, video=True)
         self._broadcast = Broadcast(launch, Choices(), Marks(), Match, self._now)
         self._caption = Cue(0, 0, "")
         self._cut_to(Place(1, 0, 0.0))

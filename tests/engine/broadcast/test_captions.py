@@ -49,7 +49,34 @@ def test_news_that_comes_together_is_told_by_weight_and_short_news_shares_a_capt
 
 def test_the_deciding_fight_and_the_end_are_told_when_other_news_has_gone_stale():
     news = moment("a" * 150, 0.5), moment("b" * 150, 0.95), Result(0, 0, text="Bo has resigned")
-    assert aired(*news, game_ms=600_000) == ["b" * 150, "Bo has resigned"]
+    assert aired(*news, game_ms=600_000) == ["Bo has resigned", "b" * 150]
+    assert aired(moment("Bo lost 40 units", 0.95), news[2]) == ["Bo lost 40 units. Bo has resigned"]
+
+
+def test_the_result_goes_up_at_once_and_the_news_that_it_cuts_short_comes_back():
+    captions, texts = Captions(), []
+    arrivals = {0: moment("a" * 150, 0.5), 1: Result(0, 0, text="Bo has resigned")}
+    for second in range(7):
+        if second in arrivals:
+            captions.add(arrivals[second])
+        captions.advance(second, 0, lambda told: Caption(told.text, 0, "moment"))
+        texts.append(captions.on_air.text[:2])
+    assert texts == ["aa", "Bo", "Bo", "Bo", "aa", "aa", "aa"]
+
+
+def test_news_that_is_too_long_loses_whole_clauses():
+    first = "Ada" * 35 + " won a fight (12 units to 3)"
+    assert aired(moment(f"{first}; Bo lost workers (9 to 2, in a raid)", 0.5)) == [
+        f"{first}; Bo lost workers"
+    ]
+    assert aired(moment("word " * 40, 0.5)) == ["word " * 31 + "word…"]
+
+
+def test_a_long_name_never_makes_a_caption_too_long(show):
+    show.do("rename", name="Ada", to="The Countess of Lovelace and her Analytical Engine " * 2)
+    show.wait(560, step=1)
+    assert 120 < max(len(one.text) for one in show.all("caption")) <= MAX_CAPTION
+    assert all(one.text.endswith(one.detail) for one in show.all("caption"))
 
 
 def test_all_news_of_a_match_is_captioned_with_the_casters_names(show):

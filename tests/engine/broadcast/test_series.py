@@ -1,6 +1,8 @@
 """A series is a record of games, and belongs to people, whatever sides and slots they take."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 from builder import build
@@ -75,6 +77,32 @@ def test_a_look_at_the_last_game_gives_nothing_away(show, pack, alone):
     assert [game.winner for game in show.desk.games] == [0, 1, None]
 
 
+@pytest.mark.parametrize("peeked", [0, 1])
+def test_a_look_at_a_result_does_not_count_when_the_cast_slips_past_that_game(show, peeked):
+    play(show, peeked)
+    show.do("pick", index=0)
+    show.restart()
+    for _ in range(2):
+        show.wait(1)
+        show.do("next")
+    assert show.desk.pack_index == 2 and show.told.scene.score == (0, 0) and listed(show) == []
+    assert show.broadcast.unaired() == set(show.broadcast.playlist.ids_in_order)
+
+
+@pytest.mark.parametrize(
+    ("times", "visible", "points"), [(4, True, 1), (8, True, 0), (4, False, 0)]
+)
+def test_a_game_that_was_cast_keeps_its_point_after_a_rewind(show, times, visible, points):
+    show.do("show", on=visible)
+    show.do("speed", times=times)
+    show.do("play")
+    show.wait(100, step=1)
+    assert show.state == "finished"
+    show.do("seek", to="5:00")
+    show.do("next")
+    assert show.told.scene.score == (0, points)
+
+
 def test_a_rewind_takes_the_point_back_until_the_result_airs_again(show):
     show.to_the_end()
     show.do("award")
@@ -119,6 +147,17 @@ def test_points_at_the_start_are_earlier_games_and_are_not_counted_twice(show):
     assert score(show) == "Ada 2, Bo 1" and listed(show) == [(2, "Bo"), (3, "Ada")]
 
 
+@pytest.mark.parametrize(
+    ("kind", "fields"), [("point", {"side": 1, "by": -1}), ("set", {"score": [1, 0]})]
+)
+def test_taking_back_a_point_for_the_loser_restores_the_result(show, kind, fields):
+    show.to_the_end()
+    show.do("point", side=1)
+    assert score(show) == "Ada 0, Bo 1"
+    show.do(kind, **fields)
+    assert score(show) == "Ada 1, Bo 0" and listed(show) == [(1, "Ada")]
+
+
 def test_a_winner_can_be_changed_and_a_game_struck_out(show):
     play(show, 0, 1)
     show.do("winner", index=0, side=0)  # Bo is side 0 now
@@ -140,6 +179,34 @@ def test_a_new_series_forgets_the_games_and_they_can_be_cast_again(show, kind, f
     assert score(show) == "Ada 0, Bo 0" and listed(show) == []
     play(show, 0, 1)
     assert score(show) == "Ada 1, Bo 1"
+
+
+@pytest.mark.parametrize(("kind", "fields"), [("newseries", {}), ("set", {"score": [0, 0]})])
+def test_a_new_series_can_be_undone_after_a_double_click_a_restart_and_next(show, kind, fields):
+    play(show, 0, 1)
+    for _ in range(2):
+        assert show.do(kind, **fields).undoes == "reset"
+    show.restart()
+    show.do("next")
+    assert show.do("undo").undoes is None
+    assert score(show) == "Ada 1, Bo 1" and listed(show) == [(1, "Ada"), (2, "Bo")]
+
+
+def test_undo_takes_back_the_later_of_next_and_a_new_series(show):
+    play(show, 0)
+    for _ in range(2):
+        show.wait(1)
+        show.do("next")
+    show.do("newseries")
+    assert show.do("undo").pack_index == 2 and score(show) == "Ada 1, Bo 0"
+    assert show.do("undo").pack_index == 1
+
+
+def test_a_new_series_at_a_result_starts_with_the_next_game_and_stays_after_its_result(show):
+    play(show, 0)
+    show.do("newseries")
+    play(show, 1)
+    assert listed(show) == [(1, "Bo")] and not show.desk.undo
 
 
 def test_an_end_that_was_undone_leaves_no_game_in_the_list(show):
@@ -192,6 +259,47 @@ def test_live_games_go_on_until_the_series_is_decided(tmp_path, best_of, expecte
     show.write(tmp_path / "2.aoe2record", GAMES[2][:-3000])
     show.wait(3)
     assert show.state == "playing" and score(show) == expected
+
+
+def cast_live(show, folder, seed, names, *, to_its_end=True):
+    game, path = build(seed=seed, seconds=600, names=names), folder / f"{seed}.aoe2record"
+    show.write(path, game[:-3000])
+    show.wait(3)
+    if to_its_end:
+        show.append(path, game[-3000:])
+        show.wait(1)
+
+
+@pytest.mark.parametrize(
+    ("best_of", "minutes", "meanwhile", "points"),
+    [
+        (0, 20, None, 1),
+        (0, 90, None, 0),
+        (5, 90, None, 1),
+        (0, 20, ("Cy", "Di"), 1),
+        (0, 20, ("Cy", "Bo"), 0),
+    ],
+)
+def test_a_live_rematch_is_a_new_series_after_a_long_break_or_another_opponent(
+    tmp_path, best_of, minutes, meanwhile, points
+):
+    show = Show(tmp_path, at_head=True)
+    show.do("set", best_of=best_of)
+    cast_live(show, tmp_path, 0, PLAYERS[0])
+    if meanwhile:
+        cast_live(show, tmp_path, 1, meanwhile)
+    show.skip(60 * minutes)
+    cast_live(show, tmp_path, 2, PLAYERS[0], to_its_end=False)
+    assert show.state == "playing" and score(show) == f"Ada {points}, Bo 0"
+
+
+def test_a_length_that_is_set_once_a_series_is_decided_holds_for_the_next(tmp_path):
+    show = Show(tmp_path, at_head=True)
+    show.do("set", best_of=1)
+    cast_live(show, tmp_path, 0, PLAYERS[0])
+    show.do("set", best_of=5)
+    cast_live(show, tmp_path, 1, PLAYERS[3], to_its_end=False)
+    assert (show.names, show.desk.best_of) == (["Cy", "Di"], 5)
 
 
 def test_live_games_whose_first_lines_are_alike_are_different_games(tmp_path):
@@ -254,6 +362,19 @@ def test_two_servers_keep_each_others_changes(pack, tmp_path):
     assert score(one) == score(other) == "A 1, B 1"
     for show in (one, other):
         show.store.close()
+
+
+def test_a_change_that_met_a_locked_file_is_saved_with_the_next(pack, tmp_path, monkeypatch):
+    monkeypatch.setattr("initiative.engine.broadcast.store._BUSY_SECONDS", 0)
+    show = Show(replay=pack, store=Store(path := tmp_path / "s.sqlite"))
+    with closing(sqlite3.connect(path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        show.do("rename", name="Ada", to="A")
+    show.do("earlier", side=0)
+    show.store.refresh()
+    show.tick()
+    assert score(show) == "A 1, Bo 0"
+    show.store.close()
 
 
 def test_a_file_that_cannot_be_used_is_left_alone_and_the_show_goes_on(pack, tmp_path, caplog):
