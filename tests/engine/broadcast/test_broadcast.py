@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 from builder import build
+from msgspec.structs import replace
 from show import Show
 from support import DATA, needs_data
 
@@ -265,3 +266,15 @@ def test_the_curve_opens_on_demand_and_closes_by_itself_or_by_a_second_press(sho
     assert show.told.greeting()[-3].on
     show.wait(21, step=1)
     assert [one.on for one in show.all("spotlight")] == [True, False, True, False]
+
+
+def test_the_feed_gives_each_side_its_own_rating_and_its_own_lead(show):
+    show.do("ratings", text="2100, 1900")
+    show.do("seek", to="14:00")
+    show.do("swap")
+    assert (show.feed["right_name"], show.feed["right_rating"]) == ("Ada", "2100")
+    standing = show.told.standing
+    ada, bo = standing.players
+    players = [replace(ada, workers=50), replace(bo, workers=30)]
+    show.told.standing = replace(standing, players=players, leads=["workers"])
+    assert (show.feed["left_workers"], show.feed["right_workers"]) == ("fewer", "more")

@@ -2,6 +2,7 @@ import pytest
 from scripted import Script, told
 
 from initiative.adapters.events import Gauge, Kind
+from initiative.engine.features.clashes import ARMIES
 from initiative.engine.text import fill
 
 
@@ -108,3 +109,17 @@ def test_a_first_attack_never_follows_a_fight(second, marked):
     script = fighting(Script(), (4, 12)).attack(second, 1)
     labels = [marker.label for marker in script.play().timeline.markers()]
     assert ("First attack" in labels) == marked
+
+
+def test_a_fight_weighs_more_only_if_the_curve_moved_to_its_winner():
+    story = fighting(Script(), (4, 9)).play().timeline.story
+    last = len(story.log.readings) - 1
+
+    def weight(move_to_ada):
+        def lead_before(game_ms):
+            return move_to_ada if game_ms > 600_000 else 0.0
+
+        (fight,) = story.fights.of_span(ARMIES, 0, last, 700_000, lead_before)
+        return fight.weight
+
+    assert weight(0.2) > weight(0.0) == weight(-0.2)

@@ -288,3 +288,8 @@ def test_every_kind_of_recording_has_sound_lessons_or_none():
                 assert match.info.start_ms <= lesson.since_ms < lesson.until_ms <= match.clock_ms
                 told += 1
     assert told > 10
+
+
+def test_only_the_winner_is_a_yardstick_for_others():
+    match = Game().add(1800, Kind.RESIGN, 1).play()
+    assert [match.pupil(number).exemplary for number in (1, 2)] == [False, True]

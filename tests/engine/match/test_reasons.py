@@ -112,3 +112,8 @@ def test_a_caption_says_that_it_is_a_swing_and_quotes_the_standing_on_screen():
                 assert [int(said[1 + swing.side]), int(said[2 - swing.side])] == shown
                 quoted += 1
     assert quoted
+
+
+def test_a_fact_gives_no_number_for_what_is_only_known_as_a_lead():
+    causes = eventful(accuracy="lead").play().timeline.facts(1_100_000).causes
+    assert (causes["economy"][0], causes["fights"][0]) == ("more villagers", "lost fewer units")

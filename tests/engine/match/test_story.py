@@ -200,3 +200,9 @@ def test_the_arena_game_has_its_towers_and_town_centres():
     assert "{s0} opened with a tower rush" in first and "{s1} opened with a fast castle" in second
     assert "{s0} placed a ninth forward Watch Tower" in first
     assert "{s1} placed a fourth Town Center" in second
+
+
+def test_the_first_to_an_age_weighs_more_than_the_second():
+    script = Script().reach(1000, 2, "Castle Age").reach(1100, 1, "Castle Age")
+    first, second = script.play().timeline.moments()
+    assert first.major and first.weight > second.weight

@@ -41,3 +41,10 @@ def test_two_games_make_a_head_to_head_and_nothing_else():
     found = preview(game(5, "Ada", "Bo"), game(0, "Ada", "Bo"), game(1, "Ada", "Bo"))
     ada = found.players[0]
     assert (found.head_to_head, ada.games, ada.form, ada.on_map) == ((2, 0), 2, [], None)
+
+
+def test_form_is_the_latest_games_and_a_rare_opening_is_no_habit():
+    openings = ["scouts"] * 3 + ["archers", "towers", "castle", "monks", "ships"]
+    earlier = [game(day, "Ada", "Bo", int(day < 4), opening=openings[day]) for day in range(8)]
+    ada = preview(game(9, "Ada", "Bo"), *earlier).players[0]
+    assert (ada.form, ada.opening) == ([False, True, True, True, True], None)

@@ -7,6 +7,7 @@ from seasons import entry
 from support import DATA, needs_data, table
 
 from initiative import InitiativeError, read_match
+from initiative.engine.players.pregame import pregames
 from initiative.engine.players.ratings import from_ratings, parse_ratings, rated_pregame
 
 
@@ -92,3 +93,9 @@ def test_the_scale_of_age_of_empires_fits_the_published_duels():
 
     assert brier(scale) == pytest.approx(0.2256, abs=0.0002)
     assert brier(scale) < min(brier(0.8 * scale), brier(1.25 * scale))
+
+
+def test_typed_ratings_follow_the_players_of_the_first_match_and_no_others():
+    games = [entry(0, "Ada", "Bo"), entry(1, "Bo", "Ada"), entry(2, "Cy", "Di")]
+    first, second, strangers = pregames(games, (2750, 2470))
+    assert (first.ratings, second.ratings, strangers) == ((2750, 2470), (2470, 2750), None)

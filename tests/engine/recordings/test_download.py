@@ -337,3 +337,11 @@ def test_a_wrong_setting_gets_one_line(download, monkeypatch, variable, value, p
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv(variable, value)
     assert problem in download("--match", "5")[1]
+
+
+def test_an_empty_file_is_not_taken_for_the_match(stand_in, download, out):
+    stand_in.add_match(1, [BO, ADA], content=b"game")
+    out.mkdir()
+    (path := out / "AgeIIDE_Replay_1.zip").touch()
+    assert download("--player", "Ada")[0] == 0
+    assert one_recording(path).read() == b"game"

@@ -85,3 +85,11 @@ def test_two_undecided_team_games_are_said_to_be_so(tmp_path):
     games = [DATA / f"aoe2/teams/{name}.zip" for name in ("36b0e4f318da8f56", "f8f5811d9e5ed786")]
     command("report", *games, "--out", tmp_path / "all.html")
     assert "games 1 and 2 have no winner" in (tmp_path / "all.html").read_text("utf-8")
+
+
+def test_games_go_by_their_start_times_and_not_by_their_files_names(tmp_path):
+    (folder := tmp_path / "final").mkdir()
+    for name, winner, played_at in (("a", 1, 1_700_009_000), ("b", 0, 1_700_000_000)):
+        (folder / f"{name}.jsonl").write_bytes(skirmish(name, winner=winner, played_at=played_at))
+    command("report", folder, "--out", page := tmp_path / "all.html", "--ratings", "off")
+    assert texts(page, "h3") == ["Game 1: Ada won in 5:00", "Game 2: Bo won in 5:00"]

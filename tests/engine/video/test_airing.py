@@ -134,14 +134,16 @@ def test_captions_chapters_and_markers_are_at_the_videos_times(simulated):
     assert edl.count("ResolveColorYellow") == len(swings) > 0 and "ResolveColorRed" in edl
     minutes, seconds = divmod(int(30 + swings[0].since_ms / 1000 / match.info.clock_rate), 60)
     assert f" 01:{minutes:02}:{seconds:02}:" in edl and "<b>Bo/" in edl and "Bo|" not in edl
+    gainers = [match.card().sides[one.side].players[0].name for one in swings]
+    assert re.findall(r"Swing \+\d+ for (.*?):", edl.replace("<b>Bo/", red)) == gainers
     assert "|M:" not in sidecars.markers([match], {}, clock, Fraction(30), 900)  # all intro
 
 
-def test_a_packs_chapters_number_no_game_and_name_no_map(pack):
-    matches = [game.match for game in pack]
+def test_a_packs_chapters_number_no_game_and_name_no_map(simulated):
+    matches = [simulated[0].match] * 2
     clock = at_own_speed([Game.of(match) for match in matches])
     lines = sidecars.chapters(matches, clock, clock.end_ms).splitlines()
-    assert len(lines) >= 3 and lines[0].startswith("00:00 ")
+    assert len(lines) >= 3 and lines[0] == "00:00 Opening"
     assert not any(re.search(r"\d|Arabia|Game", line[6:]) for line in lines)
 
 
