@@ -147,14 +147,18 @@ class Broadcast:
         """
         playlist, aired = loaded or self.playlist, self.scoreboard.results_aired()
         pack = playlist.ids_in_order if playlist else []
-        known = {*aired, *pack, *(source.id for source in self.queue.sources if source.id)}
+        live = [source.id for source in self.queue.sources if source.id]
+        known = {*aired, *pack, *live}
         to_come = pack[playlist.index :] if playlist and (loaded or self.replaying) else []
         return {match_id for match_id in known if not aired.get(match_id)}.union(to_come)
 
     @property
     def prompt(self) -> str:
         """Why the caster may want to go to the next match now."""
-        has_next = self.playlist and self.playlist.has_next if self.replaying else self.queue.queued
+        if self.replaying:
+            has_next = bool(self.playlist and self.playlist.has_next)
+        else:
+            has_next = self.queue.queued > 0
         if has_next and self.driver.started_again:
             return _STARTED_AGAIN
         return _LEFT_BEHIND if not self.replaying and self.queue.left_behind else ""

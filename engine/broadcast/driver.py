@@ -36,13 +36,16 @@ class Driver:
     @property
     def name(self) -> Literal["none", "picture", "hand"]:
         """For the desk, which offers to hand back while the caster has the clock."""
-        return "picture" if self.drives and not self._doubt else "hand" if self.on else "none"
+        if not self.on:
+            return "none"
+        return "picture" if self.drives and not self._doubt else "hand"
 
     def see(self, picture: PictureTime | None, *, on: bool) -> None:
         if on and not self.on:
             self._by_hand, self._doubt, self._last_ms = self._hand_at_launch, False, 0.0
         if picture:
-            self.started_again |= picture.shown_ms < _RESTART_MS < self._last_ms - _RESTART_MS
+            if picture.shown_ms < _RESTART_MS and self._last_ms > 2 * _RESTART_MS:
+                self.started_again = True
             self._last_ms = picture.shown_ms
         self.on, self.picture = on, picture if on else None
 

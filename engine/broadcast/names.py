@@ -19,8 +19,10 @@ class Names(msgspec.Struct, frozen=True):
     owners: dict[str, str] = {}  # from who a player or a team is to their key in ``shown``
 
     def renamed(self, name: str, to: str, sides: Sequence[Side]) -> "Names":
-        others = [pair for pair in self.shown.items() if pair[0] != name]
-        return self._owned(dict([*others, (name, to)][-_MAX_NAMES:] if to else others), sides)
+        pairs = [(key, shown) for key, shown in self.shown.items() if key != name]
+        if to:
+            pairs.append((name, to))
+        return self._owned(dict(pairs[-_MAX_NAMES:]), sides)
 
     def carried_to(self, sides: Sequence[Side]) -> "Names":
         """A name follows a new clan tag, and a team's change of slots."""

@@ -263,7 +263,8 @@ class Scoreboard:
         return self.series.games[index]
 
     def _counted(self) -> list[CastGame]:
-        return self.series.games[: self.series.index(self._game_id) + self._counts]
+        at = self.series.index(self._game_id)
+        return self.series.games[: at + 1 if self._counts else at]
 
     def _score(self) -> tuple[int, int]:
         first, second = score(self._counted())

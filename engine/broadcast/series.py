@@ -149,8 +149,9 @@ class Series(msgspec.Struct, kw_only=True):
         return [
             game
             for game in self.games
-            if game.given
-            and game.id != game_id == game.given.game_id
+            if game.id != game_id
+            and game.given
+            and game.given.game_id == game_id
             and game.given.game_ms >= since_ms
         ]
 

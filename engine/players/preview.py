@@ -89,10 +89,10 @@ def _head_to_head(entry: Entry, history: History) -> tuple[int, int] | None:
     team = history.people.team
     teams = [team(side.players) for side in entry.sides]
     wins = [0, 0]
-    for player in entry.players[:1]:
-        for match, _ in _decided(player, entry, history):
-            winners = team(seat for seat in match.seats if seat.side == match.winner)
-            losers = team(seat for seat in match.seats if seat.side != match.winner)
-            if sorted((winners, losers)) == sorted(teams):
-                wins[teams.index(winners)] += 1
+    games = _decided(entry.players[0], entry, history) if entry.players else []
+    for match, _ in games:
+        winners = team(seat for seat in match.seats if seat.side == match.winner)
+        losers = team(seat for seat in match.seats if seat.side != match.winner)
+        if sorted((winners, losers)) == sorted(teams):
+            wins[teams.index(winners)] += 1
     return (wins[0], wins[1]) if any(wins) else None

@@ -81,7 +81,9 @@ class Saver:
     def _write(self, due: dict[str, tuple[Callable[..., None], object]]) -> None:
         errors = []
         with self._writing:
-            for job, (write, content) in () if self._stopped else due.items():
+            if self._stopped:
+                return
+            for job, (write, content) in due.items():
                 try:
                     write(content)
                     self._saved[job] = content
