@@ -30,8 +30,8 @@ RESTRAINTS = (
     Restraint(0.18, 0.06),
     Restraint(0.45, 0.18),
     Restraint(1.2, 0.5),
-    Restraint(3, 1.5),
-    Restraint(8, 4, free=True),
+    Restraint(1.8, 1.2, free=True),
+    Restraint(6, 3, free=True),
 )
 
 _FOLDS, _MOST_FOLDED, _ENOUGH_HELD_OUT = 4, 4000, 800
@@ -44,7 +44,7 @@ class Settings:
     trees: int = 32
     stages: int = 4  # each fits its share of the trees to the error that the earlier ones leave
     depth: int = 5
-    deepens_at: float = 1000  # matches, from which the trees get one more level
+    sharpens_at: float = 1000  # matches
     rows_per_match: int = 10  # drawn for each stage; a match's rows are near copies of each other
     most_rows: int = 40_000  # for one stage
     leaf_matches: float = 8  # the least that a leaf rests on
@@ -54,6 +54,10 @@ class Settings:
     use_prior: bool = True
     use_forests: bool = True
     calibrate: bool = True
+
+    def sharper(self) -> "Settings":
+        """With many matches, trees go a level deeper and keep closer to their own window."""
+        return replace(self, depth=self.depth + 1, max_features=1.0, borrowed_windows=0.3)
 
 
 def fit_model(
@@ -70,7 +74,8 @@ def fit_model(
     ``spread`` makes the calls that can run side by side, and gives their results in order.
     """
     inputs = [column._replace(linear=column.linear and settings.use_prior) for column in inputs]
-    settings = replace(settings, depth=settings.depth + (len(examples) >= settings.deepens_at))
+    if len(examples) >= settings.sharpens_at:
+        settings = settings.sharper()
     job = _Job(card, inputs, forests, settings, seed, RESTRAINTS[0])
     folds = _folds(examples, seed) if settings.calibrate else []
     if folds and settings.use_prior:
