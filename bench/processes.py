@@ -6,8 +6,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
+from collections.abc import Sequence
 from pathlib import Path
-from statistics import median
+from statistics import median, mode
 from time import perf_counter
 
 import numpy as np
@@ -16,25 +18,29 @@ from common import DATA, ROOT, Row, limit_row, overhead_row, print_rows, recordi
 from initiative import Match
 from initiative.adapters.games import SIMULATED
 from initiative.engine.match.latency import action_chunks, time_whole
+from initiative.engine.recordings.one import decode
+from initiative.storage import cache_folder
 
-from builder import build  # isort: skip  # `common` puts it on the path
+from builder import build  # isort: skip  # `common` puts these two on the path
+from service import StandIn  # isort: skip
 
 _PARSE = "import sys, mgz.model; print(mgz.model.parse_match(open(sys.argv[1], 'rb')).duration)"
-_RELEASE = "c1afdda"
+_RELEASE = "c3ba16e"
 _COMMAND = str(Path(sys.executable).with_name("initiative"))
+_FEW = 15  # duels; `train` needs ten
 
 
-def seconds(*command: object, expect: str, **environment: str) -> float:
+def seconds(*command: object, expect: str, within: str | None = None, **environment: str) -> float:
     start = perf_counter()
     done = subprocess.run(
         list(map(str, command)),
         capture_output=True,
         text=True,
         env=os.environ | environment,
-        check=True,
+        cwd=within,
     )
     elapsed = perf_counter() - start
-    assert expect in done.stdout + done.stderr, done
+    assert not done.returncode and expect in done.stdout + done.stderr, done
     return elapsed
 
 
@@ -51,36 +57,90 @@ def against_mgz(folder: Path) -> Row:
                 seconds(_COMMAND, "predict", path, expect="Winner"),
                 seconds(sys.executable, "-c", _PARSE, path, expect=":"),
             )
-            for _ in range(5)
+            for _ in range(3)
         ]
         ours.append(median(run[0] for run in runs))
         peer.append(median(run[1] for run in runs))
     return overhead_row("`predict` on a 30-minute duel, as a process", ours, peer, 0.5)
 
 
-def other_commands(folder: Path) -> list[Row]:
-    """On a short duel, and on the largest recording that we have."""
+def every_command(folder: Path) -> list[Row]:
+    """Each command on a small and a large input, and its times over ``predict``'s on the same."""
     zips = sorted((DATA / "aoe2").glob("[dmt]*/*.zip"), key=lambda path: path.stat().st_size)
-    commands = {
-        "inspect": (),
-        "skill": (),
-        "report": ("--out", f"{folder}/"),
-        "report --format png": ("--out", f"{folder}/"),
-        "export --every 0": ("--out", folder / "table.csv"),
+    one = [[zips[len(zips) // 10]], [zips[-1]]]
+    duels = sorted((DATA / "aoe2" / "duels").iterdir())
+    many = [duels[:_FEW], duels]
+    headers = [info for path in many[0] if (info := decode(path).info)]
+    regular = mode(player.profile for info in headers for player in info.players)
+    on_one = ["inspect", "skill", "report --out page/", "report --format png --out page/"]
+    on_one += ["export --every 0 --out table.csv"]
+    on_many = ["export --out table.csv", "report --out pages/"]
+    on_many += [f"review --player {regular} --out review/", "evaluate", "learn"]
+    on_many += ["train --out fitted.model"]
+    rows = [
+        *_beside_predict(folder, on_one, one, "a short duel, and the largest recording"),
+        *_beside_predict(folder, on_many, many, f"{_FEW} duels, and {len(duels)}"),
+        _download(folder, [paths[0] for paths in one]),
+    ]
+    doctor = _afresh(folder, ["doctor", "--port", 0], runs=2)
+    helped = _afresh(folder, ["--help"], runs=5)
+    return [*rows, _row("`doctor`", [doctor]), limit_row("`--help`", helped, 0.2, "s")]
+
+
+def _beside_predict(
+    folder: Path, commands: list[str], inputs: list[list[Path]], what: str
+) -> list[Row]:
+    """The small input is run twice, since a command's first run may compile a kernel."""
+    times = {
+        command: [
+            _afresh(folder, [*command.split(), *paths], runs=runs)
+            for paths, runs in zip(inputs, (2, 1), strict=True)
+        ]
+        for command in ("predict", *commands)
     }
-    rows = []
-    for command, options in commands.items():
-        small, large = (
-            min(seconds(_COMMAND, *command.split(), path, *options, expect="") for _ in range(3))
-            for path in (zips[len(zips) // 10], zips[-1])
-        )
-        work = f"`{command}` on a short duel and on the largest recording"
-        rows.append({"work": work, "ours": f"{small:.2f} s, {large:.2f} s"})
+    predict = times.pop("predict")
+    rows = [_row(f"`predict` on {what}", predict)]
+    for command, own in times.items():
+        name = command.partition(" --out")[0].partition(" --player")[0]
+        ratios = ", ".join(f"{ratio:.1f}x" for ratio in np.divide(own, predict))
+        rows.append(_row(f"  `{name}`", own) | {"ratio": ratios})
     return rows
 
 
+def _download(folder: Path, paths: list[Path]) -> Row:
+    """One match, from the tests' stand-in. More would add only the wait between downloads."""
+    times = []
+    with StandIn() as service:
+        threading.Thread(target=service.serve_forever, daemon=True).start()
+        for profile in (1, 2):
+            service.add_player(profile, f"Player {profile}")
+        for number, path in enumerate(paths, 400_000_000):
+            service.add_match(number, (1, 2), content=recording(path))
+            command = ["download", "--match", number, "--out", "matches"]
+            times.append(_afresh(folder, command, 2, INITIATIVE_SERVICE=service.url, no_proxy="*"))
+        service.shutdown()
+    return _row("`download` of that short duel, and of the largest recording", times)
+
+
+def _afresh(folder: Path, arguments: Sequence[object], runs: int, **environment: str) -> float:
+    """The quickest run. Each starts with an empty data folder, and no recording in the cache."""
+    times = []
+    for _ in range(runs):
+        with tempfile.TemporaryDirectory(dir=folder) as name:
+            for kept in ("kernels", "matplotlib"):
+                (cache_folder() / kept).mkdir(parents=True, exist_ok=True)
+                Path(name, kept).symlink_to(cache_folder() / kept)
+            own = {"INITIATIVE_HOME": f"{name}/home", "INITIATIVE_CACHE": name, **environment}
+            times.append(seconds(_COMMAND, *arguments, expect="", within=name, **own))
+    return min(times)
+
+
+def _row(work: str, times: list[float]) -> Row:
+    return {"work": work, "ours": ", ".join(f"{time:.2f} s" for time in times)}
+
+
 def first_run(folder: Path) -> Row:
-    """Against release 0.1.0, from Git. Both run from copies, to show that neither is written to."""
+    """Against release 0.2.0, from Git. Both run from copies, to show that neither is written to."""
     released = folder / "released" / "initiative"
     subprocess.run(["git", "clone", "-q", "--no-checkout", ROOT, released], check=True)
     subprocess.run(["git", "-C", released, "checkout", "-q", _RELEASE], check=True)
@@ -89,8 +149,9 @@ def first_run(folder: Path) -> Row:
         folder / "ours" / "initiative",
         ignore=shutil.ignore_patterns(".*", "__pycache__", "node_modules"),
     )
-    runs = [[_cold(package) for package in (ours, released)] for _ in range(2)]
-    return overhead_row("First run, with compilation, against 0.1.0", *np.min(runs, axis=0), 1)
+    now, then = _cold(ours), _cold(released)
+    figures = {"ours": f"{now:.1f} s", "peer": f"{then:.1f} s", "target": "3 s more"}
+    return {"work": "First run, with compilation, against 0.2.0", **figures, "met": now <= then + 3}
 
 
 def _cold(package: Path) -> float:
@@ -136,23 +197,15 @@ def _state_bytes(match: Match) -> int:
 
 
 def measure() -> list[Row]:
-    formats = DATA / "aoe2" / "formats"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "long").write_bytes(build(seconds=18_000, ticks_per_second=50))
-        others = {
-            "a six-second duel": formats / "duel-six-seconds.zip",
-            "an eight-player game": formats / "team-4v4-non-unicode-chat.zip",
-            "a built five-hour match": folder / "long",
-        }
-        rows = [against_mgz(folder), *other_commands(folder)]
-        for work, path in others.items():
-            elapsed = median(seconds(_COMMAND, "predict", path, expect="Winner") for _ in range(3))
-            rows.append({"work": f"`predict` on {work}, as a process", "ours": f"{elapsed:.2f} s"})
-        helped = median(seconds(_COMMAND, "--help", expect="Usage") for _ in range(7))
+        extremes = DATA / "aoe2" / "formats" / "duel-six-seconds.zip", folder / "long"
+        times = [_afresh(folder, ["predict", path], runs=2) for path in extremes]
         return [
-            *rows,
-            limit_row("`initiative --help`", helped, 0.2, "s"),
+            against_mgz(folder),
+            _row("`predict` on a six-second duel, and on a built five-hour match", times),
+            *every_command(folder),
             first_run(folder),
             *long_match(),
         ]

@@ -17,7 +17,7 @@ import mgz.fast
 import mgz.model
 import numpy as np
 import onnx
-from common import DATA, Row, print_rows, ratio_row, recording
+from common import DATA, Row, limit_row, print_rows, ratio_row, recording
 
 from initiative import Match
 from initiative.engine.features.fold import column_names
@@ -197,8 +197,10 @@ def peer_per_action(content: bytes, model: Model) -> list[int]:
     return times
 
 
-def single_actions(work: str, contents: list[bytes], target: int, plotted: bool = False) -> Row:
-    """The quietest of five runs counts, for each side."""
+def single_actions(
+    game: str, contents: list[bytes], target: int, plotted: bool = False
+) -> list[Row]:
+    """The quietest of five runs counts, for each side. The tail is that run's 99th percentile."""
     ours, peer = [], []
     for content in contents:
         chunks, expected = action_chunks(content), whole(content)
@@ -213,9 +215,11 @@ def single_actions(work: str, contents: list[bytes], target: int, plotted: bool 
         peer.append(min((turn[2] for turn in turns), key=median))
     mine, its = ([median(times) / 1e3 for times in side] for side in (ours, peer))
     timings = {"Initiative": np.hstack(ours) / 1e3, "mgz + ONNX Runtime": np.hstack(peer) / 1e3}
-    return ratio_row(work, mine, its, "µs", target) | (
-        {"timings": {"µs": timings}} if plotted else {}
-    )
+    usual = ratio_row(f"One action of {game}, bytes to message", mine, its, "µs", target)
+    slowest = np.array([np.percentile(times, 99) / 1e3 for times in ours])
+    work = f"  The slowest 1%, from {np.median(slowest):.3g} µs, over the median"
+    tail = limit_row(work, float(np.median(slowest / mine)), 5, "x")
+    return [usual | {"timings": {"µs": timings}} if plotted else usual, tail]
 
 
 def readable_by_mgz(content: bytes) -> bool:
@@ -234,8 +238,8 @@ def measure() -> list[Row]:
         one_row(duels[0]),
         *whole_recordings(f"A whole duel ({len(duels)} files)", duels, 120),
         *whole_recordings(f"A whole team game ({len(teams)} files)", teams, 80),
-        single_actions("One action of a duel, bytes to message", duels, 15, plotted=True),
-        single_actions("One action of a team game, bytes to message", teams, 10),
+        *single_actions("a duel", duels, 15, plotted=True),
+        *single_actions("a team game", teams, 10),
     ]
 
 

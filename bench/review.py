@@ -5,6 +5,8 @@ copy gets a match id and a date of its own, so none is dropped as a repeat, and 
 gets the reviewed player's profile id, so all 1,000 are on the page. Nothing is cached by content.
 A cold run starts with no review cache and no player book, but with compiled kernels.
 
+The memory of ``export --every 0`` is measured on one made-up match in JSON Lines, at three sizes.
+
 mgz would need minutes, so it parses a sample of the files on all cores, and its time is scaled up.
 """
 
@@ -28,6 +30,7 @@ from initiative.adapters.games import decode_whole
 from initiative.storage import cache_folder
 
 DUELS, MGZ_SAMPLE = 1000, 40
+EVENTS = (10_000, 100_000, 1_000_000)
 PROFILE = 99_999_999
 _LOBBY_BYTES = 1 << 15  # the ids and the date are within this much of the header's start
 
@@ -61,7 +64,41 @@ def make_duels(folder: Path) -> list[Path]:
     return paths
 
 
-def timed(home: Path, *arguments: object) -> tuple[float, float, bytes]:
+def write_events(path: Path, count: int) -> None:
+    """An hour of moves, with a snapshot as every hundredth event."""
+    players = [{"number": n, "name": f"Player {n}", "origin": [30 * n, 30 * n]} for n in (1, 2)]
+    gauge = {"name": "workers", "group": "economy", "sign": 1, "floor": 10, "shows": "workers"}
+    match = {"type": "match", "format": 1, "game": "skirmish", "map_size": [100, 100]}
+    with path.open("w") as file:
+        print(json.dumps(match | {"players": players, "gauges": [gauge]}), file=file)
+        for at in range(count):
+            if at % 100:
+                event = {"type": "move", "player": 1 + at % 2, "x": at % 97, "y": at % 89}
+            else:
+                event = {"type": "snapshot", "gauges": {n: {"workers": at % 71} for n in (1, 2)}}
+            print(json.dumps(event | {"game_ms": at * 3_600_000 // count}), file=file)
+        print(json.dumps({"type": "resign", "game_ms": 3_600_000, "player": 2}), file=file)
+
+
+def export_memory(root: Path) -> list[Row]:
+    """Every command holds the match's curve, so ``export`` is flat if it adds no more to that."""
+    rows, path = [], root / "events.jsonl"
+    for count in EVENTS:
+        write_events(path, count)
+        export, predict = (
+            timed(root / "home", *command, path, poll_s=0.02)[1]
+            for command in (("export", "--every", 0, "--out", root / "events.csv"), ("predict",))
+        )
+        (root / "events.csv").unlink()
+        work = f"Memory of export --every 0 on {count:,} events, beside predict's"
+        figures = {"ours": f"{export:.0f} MB", "peer": f"{predict:.0f} MB"}
+        rows.append(
+            {"work": work, **figures, "target": "50 MB more", "met": export <= predict + 50}
+        )
+    return rows
+
+
+def timed(home: Path, *arguments: object, poll_s: float = 0.25) -> tuple[float, float, bytes]:
     """Seconds, the peak memory of all its processes in MB, and the output of one command."""
     command = [sys.executable, "-m", "initiative", *map(str, arguments)]
     environment = {**os.environ, "INITIATIVE_HOME": str(home)}
@@ -70,7 +107,7 @@ def timed(home: Path, *arguments: object) -> tuple[float, float, bytes]:
         process = psutil.Popen(command, env=environment, stdout=output, stderr=subprocess.DEVNULL)
         while True:
             try:
-                status = process.wait(0.25)
+                status = process.wait(poll_s)
                 break
             except psutil.TimeoutExpired:
                 peak = max(peak, _memory(process))
@@ -112,6 +149,7 @@ def measure() -> list[Row]:
         report, _, _ = timed(root / "home", "report", duels, "--out", f"{root}/reports/")
         with ProcessPoolExecutor() as pool:
             parsed = list(filter(None, pool.map(mgz_seconds, paths[:: DUELS // MGZ_SAMPLE])))
+        exported = export_memory(root)
     peer = sum(parsed) / len(parsed) * DUELS / (os.cpu_count() or 1)
     return [
         limit_row(f"review of {DUELS:,} duels, cold", cold, 15, "s"),
@@ -120,6 +158,7 @@ def measure() -> list[Row]:
         ratio_row("review, cold, against mgz parsing", cold, peer, "s", 40),
         ratio_row("export as CSV, against mgz parsing", export, peer, "s", 40),
         overhead_row("report, against predict", report, predict, 2),
+        *exported,
     ]
 
 
