@@ -92,15 +92,19 @@ class Workers:
     def _spread(self, function: Callable[..., Any], calls: Sequence[Call], size: int) -> Iterator:
         chunks = [calls[at : at + size] for at in range(0, len(calls), size)]
         pool = self.cluster or _new_pool(min(self.jobs, len(chunks)))
+        ahead: deque[Future[list[Any]]] = deque()
         try:
             futures = (pool.submit(_call_all, function, chunk) for chunk in chunks)
-            ahead: deque[Future[list[Any]]] = deque(islice(futures, _CHUNKS_AHEAD * self.jobs))
+            ahead += islice(futures, _CHUNKS_AHEAD * self.jobs)
             while ahead:
                 yield from ahead.popleft().result()
                 ahead += islice(futures, 1)
         finally:
+            # The pool's own `cancel_futures` waits for ever on a call that could not be pickled.
+            for future in ahead:
+                future.cancel()
             if not self.cluster:
-                pool.shutdown(cancel_futures=True)
+                pool.shutdown()
 
 
 @contextmanager
