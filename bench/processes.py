@@ -27,7 +27,7 @@ from service import StandIn  # isort: skip
 _PARSE = "import sys, mgz.model; print(mgz.model.parse_match(open(sys.argv[1], 'rb')).duration)"
 _RELEASE = "c3ba16e"
 _COMMAND = str(Path(sys.executable).with_name("initiative"))
-_FEW = 15  # duels; `train` needs ten
+_FEW, _MANY = 15, 60  # duels; `train` needs ten, and review.py times a thousand
 
 
 def seconds(*command: object, expect: str, within: str | None = None, **environment: str) -> float:
@@ -69,7 +69,7 @@ def every_command(folder: Path) -> list[Row]:
     zips = sorted((DATA / "aoe2").glob("[dmt]*/*.zip"), key=lambda path: path.stat().st_size)
     one = [[zips[len(zips) // 10]], [zips[-1]]]
     duels = sorted((DATA / "aoe2" / "duels").iterdir())
-    many = [duels[:_FEW], duels]
+    many = [duels[:_FEW], duels[:_MANY]]
     headers = [info for path in many[0] if (info := decode(path).info)]
     regular = mode(player.profile for info in headers for player in info.players)
     on_one = ["inspect", "skill", "report --out page/", "report --format png --out page/"]
@@ -79,7 +79,7 @@ def every_command(folder: Path) -> list[Row]:
     on_many += ["train --out fitted.model"]
     rows = [
         *_beside_predict(folder, on_one, one, "a short duel, and the largest recording"),
-        *_beside_predict(folder, on_many, many, f"{_FEW} duels, and {len(duels)}"),
+        *_beside_predict(folder, on_many, many, f"{_FEW} duels, and {_MANY}"),
         _download(folder, [paths[0] for paths in one]),
     ]
     doctor = _afresh(folder, ["doctor", "--port", 0], runs=2)
