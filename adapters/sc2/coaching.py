@@ -11,7 +11,6 @@ _UPGRADES = (
     Upgrade("Stimpack", 0.3, "", _BIO, "marines and marauders", 16),
     Upgrade("Combat Shield", 0.15, "", ("Marine",), "marines", 24),
     Upgrade("Terran Infantry Weapons Level 1", 0.12, "", _BIO, "marines and marauders", 30),
-    Upgrade("Warp Gate", 0.15, "", _GATEWAY, "gateway units", 6),
     Upgrade("Protoss Ground Weapons Level 1", 0.1, "", _GATEWAY, "gateway units", 20),
     Upgrade("Charge", 0.25, "", ("Zealot",), "zealots", 12),
     Upgrade("Metabolic Boost", 0.25, "", ("Zergling",), "zerglings", 24),

@@ -244,7 +244,7 @@ def _late_economy_upgrade(play: Performance, kind: LessonKind) -> Iterator[Habit
 
 
 def _late_army_upgrade(play: Performance, kind: LessonKind) -> Iterator[Habit]:
-    """It is clear only if the player's side lost more than the other in the meantime."""
+    """It is clear only if there was an army to improve, which lost more than the opponent's."""
     story, side = play.story, play.player.side or 0
     for upgrade in play.upgrades(army=True):
         made = play.deeds(*upgrade.units)
@@ -256,11 +256,13 @@ def _late_army_upgrade(play: Performance, kind: LessonKind) -> Iterator[Habit]:
         losses = story.measures.losses
         before, after = (totals_at(story.log, ms, side) for ms in (habit.since_ms, habit.until_ms))
         lost, paid = np.subtract(after.of(losses), before.of(losses))
-        count = bisect_right(made, habit.until_ms)
-        weaker = f"{count} {'of them' if habit.since_ms == enough_ms else upgrade.noun} weaker"
-        text = f"{habit.text}, which left {weaker} while the opponent won the trades"
+        during = (habit.since_ms <= play.times) & (play.times <= habit.until_ms)
+        army = np.nan_to_num(play.figure("army")[during]).max(initial=0)
+        count = min(bisect_right(made, habit.until_ms), float(army))  # some will have died
+        clear = count >= upgrade.due_from and lost - paid >= 2 * losses.floor
+        text = f"{habit.text}, and meanwhile the opponent won the trades"
         price = upgrade.gain * count * play.coaching.soldier_cost / habit.margin / 2
-        yield replace(habit, price=price, text=text if lost - paid >= 2 * losses.floor else "")
+        yield replace(habit, price=price, text=text if clear else "")
 
 
 def _wait_for(

@@ -133,15 +133,15 @@ def test_an_economy_upgrade_is_late_unless_it_is_free_or_the_opponent_waited_too
     assert game.told("late_economy_upgrade") == [(600, 1000, text)] * count
 
 
-@pytest.mark.parametrize("lost", [0, 6])
-def test_an_army_upgrade_is_late_only_if_the_army_suffered(lost):
-    game = Game(losses=rising(800, 830, lost)).reach(600, 1, "Feudal Age")
+@pytest.mark.parametrize(("army", "lost", "count"), [(9, 0, 0), (9, 6, 1), (4, 6, 0)])
+def test_an_army_upgrade_is_late_only_if_a_living_army_suffered(army, lost, count):
+    game = Game(army=lambda second: army, losses=rising(800, 830, lost)).reach(600, 1, "Feudal Age")
     game.train(650, 1, "Archer", 5).train(700, 1, "Skirmisher", 4).research(1000, 1, "Fletching")
     text = (
         "Fletching was ordered at 16:40, 5:00 after 6 archers and skirmishers had been queued, "
-        "which left 9 of them weaker while the opponent won the trades"
+        "and meanwhile the opponent won the trades"
     )
-    assert game.told("late_army_upgrade") == [(700, 1000, text)] * bool(lost)
+    assert game.told("late_army_upgrade") == [(700, 1000, text)] * count
 
 
 def test_a_raid_counts_unless_it_was_answered():
