@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +19,7 @@ from common import DATA
 from initiative.adapters.events import Category, Kind
 from initiative.engine.cli.corpora import Jobs, Variant, working
 from initiative.engine.cli.terminal import print_table
+from initiative.engine.features.columns import Column
 from initiative.engine.features.table import read_table
 from initiative.engine.recordings.pool import Workers
 from initiative.engine.reports.document import spell
@@ -65,6 +66,10 @@ def compare(title: str, full: Traces, others: Mapping[str, Traces]) -> None:
     print_table(header, rows, f"{title}: {len(kept)} matches")
 
 
+def outside(group: str, column: Column) -> bool:
+    return column.group != group
+
+
 def without_forests(recipe: Recipe) -> Recipe:
     return replace(recipe, settings=replace(recipe.settings, use_forests=False, trees=1, stages=1))
 
@@ -99,10 +104,10 @@ class Card:
         compare("Prior and forests", self.full.position, self.positions(recipes))
 
     def groups(self) -> None:
-        def without(group: str) -> Recipe:
-            return replace(self.recipe, keeps=lambda column: column.group != group)
-
-        recipes = {f"Without {group}": without(group) for group in GROUPS}
+        recipes = {
+            f"Without {group}": replace(self.recipe, keeps=partial(outside, group))
+            for group in GROUPS
+        }
         compare("Feature groups", self.full.position, self.positions(recipes))
 
     def variants(self) -> None:

@@ -74,7 +74,7 @@ def _tallies(curves: Sequence[Sequence[Floats]]) -> Floats:
         for what in (weight, weight * np.maximum(win, 1 - win))
         for outcome in (right, 1 - right)
     ]
-    return np.reshape(sums, (2, 2, len(curves), -1, _STEPS)).transpose(2, 3, 0, 1, 4)
+    return np.array(sums, float).reshape(2, 2, len(curves), -1, _STEPS).transpose(2, 3, 0, 1, 4)
 
 
 def _coarse(by_step: Floats) -> Floats:

@@ -28,6 +28,19 @@ _BLEND_MS = 60_000
 _THIN_SHARE = 0.35  # the last forest starts where no more than this share of matches is left
 
 
+# A recipe is sent to other processes, which a lambda cannot be.
+def _any_column(column: Column) -> bool:
+    return True
+
+
+def _is_initiative(column: Column) -> bool:
+    return column.group == "initiative"
+
+
+def _is_in_paper(column: Column) -> bool:
+    return column.name in ("delta_actions", "delta_subjects", "delta_objects")
+
+
 @dataclass(frozen=True)
 class Recipe:
     """A model before it is fitted."""
@@ -36,7 +49,7 @@ class Recipe:
     game: str | None
     gauges: tuple[Gauge, ...]
     needs: frozenset[Capability]  # it reads every column that these allow
-    keeps: Callable[[Column], bool] = lambda column: True
+    keeps: Callable[[Column], bool] = _any_column
     settings: Settings = field(default_factory=Settings)
     smoothing_ms: int = 10_000
 
@@ -87,7 +100,7 @@ def _example(match: Entry, places: list[int]) -> Example:
 
 
 _HISTORY = frozenset({Capability.HISTORY})
-ANY_GAME = Recipe(GENERIC, None, (), _HISTORY, keeps=lambda column: column.group == "initiative")
+ANY_GAME = Recipe(GENERIC, None, (), _HISTORY, keeps=_is_initiative)
 
 # ΔA, ΔS and ΔO in the paper's forests: scikit-learn's defaults, and nothing of ours around them.
 # A window holds 7 sampled rows of a match, each seen from both sides.
@@ -96,7 +109,7 @@ PAPER = Recipe(
     None,
     (),
     _HISTORY,
-    keeps=lambda column: column.name in ("delta_actions", "delta_subjects", "delta_objects"),
+    keeps=_is_in_paper,
     settings=Settings(
         trees=150,
         depth=5,

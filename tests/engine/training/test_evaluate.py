@@ -2,6 +2,7 @@
 
 import csv
 import json
+import pickle
 from dataclasses import replace
 
 import msgspec
@@ -13,7 +14,7 @@ from initiative import InitiativeError, load_model, read_match
 from initiative.engine.recordings.pool import Workers
 from initiative.engine.training import api, evaluation
 from initiative.engine.training.corpus import read_corpus
-from initiative.engine.training.recipes import PAPER
+from initiative.engine.training.recipes import ANY_GAME, PAPER
 from initiative.engine.training.validation import fit_panel, random_splits
 from initiative.models.file import model_bytes
 
@@ -101,6 +102,13 @@ def test_python_gets_what_the_commands_give(tmp_path, caplog):
     for mistake in ({"folds": 1}, {"repeats": 2}, {"folds": 2, "variant": "best"}):
         with pytest.raises(InitiativeError):
             api.evaluate(old, **mistake)
+
+
+def test_two_processes_give_the_same_figures(tmp_path):
+    folder = folder_of(tmp_path / "games", range(14))
+    assert json.loads(invoke("evaluate", folder, "--json", jobs=2).stdout) == evaluated(folder)
+    assert "Learned from 14" in invoke("learn", folder, jobs=2).stdout
+    assert pickle.loads(pickle.dumps(ANY_GAME)) == ANY_GAME
 
 
 def test_team_games_are_scored_on_request(tmp_path):
