@@ -18,6 +18,7 @@ import numpy as np
 from common import DATA, Row, limit_row, print_rows, recording
 
 from initiative import Match
+from initiative.engine.match.changes import MOVED
 from initiative.engine.match.swings import CLEAR_LEAD, LONGEST_MS, STEP_MS
 from initiative.engine.match.timeline import Timeline
 from initiative.engine.messages import Marker
@@ -78,6 +79,7 @@ def count_swings(match: Match, counts: Counter[str]) -> None:
         counts["long"] += long
         counts["long, no change"] += long and not changes_lead
         counts["other cause"] += gains[swing.label] < max(gains.values())
+        counts["still cause"] += gains[swing.label] < MOVED
         counts["no fact"] += "no event" in swing.text
         for late_ms in (0, 10_000):
             detail = timeline.caption(swing, swing.game_ms + late_ms)[1]
@@ -159,7 +161,8 @@ def measure_games(name: str, paths: list[Path]) -> list[Row]:
     return [
         limit_row(f"{name}: swings in a game, median of {len(paths)}", median(swings), 3, ""),
         share("Swings followed by the opposite in 3 minutes", "opposed", "swings", 20),
-        share("Swings that lead with a lesser cause's fact", "other cause", "swings", 10),
+        figure("Swings named after a lesser cause", counts["other cause"]),
+        share("Swings named after a cause that hardly moved", "still cause", "swings", 10),
         none("Swings with no fact", "no fact"),
         figure("Swings longer than 4 minutes", counts["long"]),
         none("Those that are no change of lead", "long, no change"),

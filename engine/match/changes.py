@@ -6,12 +6,14 @@ said, so they are those of the standing then. An unknown figure is NaN, and fail
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from ...adapters.events import Records
 from ..features.log import ARMY, IDLE_SECONDS, LOSSES, WORKERS
 from ..text import clock, listed
 from .facts import CLOSE_MS, RECENT_MS, Play, play_between, race
+from .recruits import bare, new_units, plural
 from .standing import Measure, Totals, totals_at
 from .story import Deed, DeedKind, Story, nth
 
@@ -25,6 +27,9 @@ _WORKERS_SHARE, _ARMY_SHARE, _VALUE_SHARE = 0.07, 0.17, 0.24
 _SURE_GATHERING = 0.45  # an estimated lead that is larger still is not given as a number
 _IDLE_S = 25
 _LONGEST_LIST = 36  # characters
+_SLIGHT_COST = 100  # a cheaper upgrade is routine
+_RUSH_MS = 900_000  # a later forward building is no rush
+_FEWEST_ATTACKERS = 3  # fewer are scouts or raiders
 
 
 class Fact(NamedTuple):
@@ -33,6 +38,8 @@ class Fact(NamedTuple):
     deed: str  # what the sentence says after the subject
     figures: str = ""  # and then in brackets, if there is room
     aside: str = ""  # and after those, if there is more
+    armed: bool = False  # whether it may go on "with Knights"
+    units: str = ""  # those words, once they are chosen
 
 
 class Stretch:
@@ -66,6 +73,10 @@ class Stretch:
         since_ms = max(self.since_ms, self.peak_ms - RECENT_MS)
         return play_between(self.records, since_ms, self.peak_ms, self.side)
 
+    @cached_property
+    def new_units(self) -> list[str]:
+        return new_units(self.story, self.side, self.since_ms - _LEAD_IN_MS, self.peak_ms)
+
     def clock(self, game_ms: int) -> str:
         return clock(game_ms, self.story.info.clock_scale)
 
@@ -76,6 +87,11 @@ class Stretch:
 
 
 def _fights(stretch: Stretch) -> Iterator[Fact]:
+    yield from _losses(stretch)
+    yield from _failed_rush(stretch)
+
+
+def _losses(stretch: Stretch) -> Iterator[Fact]:
     losses, workers = stretch.story.measures.losses, stretch.story.measures.workers_lost
     (paid, lost), (raided, killed) = stretch.rise(losses), stretch.rise(workers)
     heads = stretch.now.theirs[LOSSES] - stretch.before.theirs[LOSSES]
@@ -88,7 +104,8 @@ def _fights(stretch: Stretch) -> Iterator[Fact]:
         among = raid and killed >= 4 and not stretch.now.is_rough(workers)
         aside = f"including {killed:.0f} {workers.noun}" if among else ""
         deed = _lost(stretch, losses, lost, paid)
-        strength = max((lost - paid) / fair + raid, SLIGHT * decisive)
+        clear = min(3 * (lost - paid) / lost, 1)  # a near-even trade says little
+        strength = max(clear * (lost - paid) / fair + raid, SLIGHT * decisive)
         yield Fact(strength, stretch.loser, deed, aside=aside)
     elif stretch.gains["fights"] >= MOVED:  # which it does as earlier losses fade
         earlier = stretch.totals(stretch.since_ms - _EARLIER_MS)
@@ -142,7 +159,8 @@ def _faded_lead(stretch: Stretch, measure: Measure, share: float) -> Iterator[Fa
     (ours, theirs), (we_had, they_had) = stretch.now.of(measure), stretch.before.of(measure)
     if min(ours - theirs, we_had - they_had) >= max(measure.floor, share * theirs):
         deed = f"stayed ahead in {measure.noun}"
-        yield Fact(SLIGHT, stretch.gainer, deed, stretch.figures(measure))
+        strength = min(max((ours - theirs) / (ours + theirs) / share / 2, SLIGHT), 0.7)
+        yield Fact(strength, stretch.gainer, deed, stretch.figures(measure))
 
 
 def _change_of_lead(before: Totals, after: Totals, measure: Measure) -> tuple[str, float]:
@@ -151,11 +169,13 @@ def _change_of_lead(before: Totals, after: Totals, measure: Measure) -> tuple[st
     lead, was, floor = ours - theirs, we_had - they_had, measure.floor
     steady = 8 * floor  # so that 2 to 0 is not a rout
     gain = lead / (ours + theirs + steady) - was / (we_had + they_had + steady)
+    if was > 0:  # a lead that grows is a gain, even if both sides grow as fast
+        gain = max(gain, 0.7 * (lead - was) / (ours + theirs + steady))
     rebuilt = lead < 0 and ours - we_had >= 2 * floor
     if not (gain > 0 and (lead - was >= floor or rebuilt)):
         return "", 0
     if lead <= -floor:
-        return "narrowed the gap", gain
+        return "narrowed the gap", 0.8 * gain
     if was <= -floor:
         return "took the lead" if lead >= floor else "drew level", gain
     if was >= floor:
@@ -168,15 +188,16 @@ def _best(facts: list[Fact]) -> list[Fact]:
     return sorted(facts)[-1:]
 
 
-def visible(stretch: Stretch, cause: str) -> list[Fact]:
+def visible(stretch: Stretch, cause: str) -> Iterable[Fact]:
     """What the standing shows of a cause that hardly moved, since viewers see it all the same."""
     measures = stretch.story.measures
     if cause == "fights":
-        return list(_fights(stretch))
+        return _fights(stretch)
     if cause == "army" and stretch.gains[cause] > -MOVED:
-        return _lead(stretch, measures.army, _ARMY_SHARE)
+        return _armed(_lead(stretch, measures.army, _ARMY_SHARE))
     if cause == "economy" and stretch.gains[cause] > -MOVED:
-        return _lead(stretch, measures.workers, _WORKERS_SHARE)
+        workers = _lead(stretch, measures.workers, _WORKERS_SHARE)
+        return [*workers, *_gathering(stretch), *_earlier_base(stretch)]
     return []
 
 
@@ -185,12 +206,25 @@ def _economy(stretch: Stretch) -> Iterator[Fact]:
     workers = _lead(stretch, measures.workers, _WORKERS_SHARE)
     if not (workers and workers[0].strength >= _CLEAR):
         workers += _faded_lead(stretch, measures.workers, _WORKERS_SHARE)
+        workers += _growth(stretch)
         yield from _raid(stretch)
     yield from _best(workers)
-    yield from _best([*_bases(stretch), *(() if stretch.story.words.ages else _races(stretch))])
+    finished = [] if stretch.story.words.ages else _races(stretch)
+    yield from _best([*_bases(stretch), *_earlier_base(stretch), *finished])
+    yield from _openings(stretch)
     yield from _gathering(stretch)
     yield from _upgrades(stretch, "economy", 0.45)
-    yield from _waste(stretch)
+    yield from _idleness(stretch)
+    yield from _bank(stretch)
+
+
+def _growth(stretch: Stretch) -> Iterator[Fact]:
+    """Many new workers, and no fewer than the opponent's."""
+    workers = stretch.story.measures.workers
+    (ours, _), (grown, their_growth) = stretch.now.of(workers), stretch.rise(workers)
+    if grown >= max(15, ours / 3, their_growth) and not stretch.now.is_rough(workers):
+        deed = f"grew from {workers.number(ours - grown)} to {ours:.0f} {workers.noun}"
+        yield Fact(0.45, stretch.gainer, deed)
 
 
 def _raid(stretch: Stretch) -> Iterator[Fact]:
@@ -199,7 +233,7 @@ def _raid(stretch: Stretch) -> Iterator[Fact]:
         measure = stretch.story.measures.workers_lost
         raided, killed = stretch.rise(measure)
         alone = Fact(strength, stretch.loser, _lost(stretch, measure, killed, raided))
-        fight = next((fact for fact in _fights(stretch) if fact.aside), alone)
+        fight = next((fact for fact in _losses(stretch) if fact.aside), alone)
         yield Fact(0.8 * strength, fight.subject, fight.deed, figures=fight.aside)
 
 
@@ -209,9 +243,37 @@ def _bases(stretch: Stretch) -> Iterator[Fact]:
         built = len(story.deeds(stretch.side, "base", 0, stretch.peak_ms))
         name, alone = ours[-1].name, story.whole and len(story.info.players) == 2
         which = nth(built + 1, name) if alone else "another"
-        what = f"{which} {name}" if len(ours) == 1 else f"{len(ours)} more {_plural(name)}"
+        what = f"{which} {name}" if len(ours) == 1 else f"{len(ours)} more {plural(name)}"
         strength = 0.15 + 0.35 * (len(ours) - len(theirs))
         yield Fact(strength, stretch.gainer, f"{story.placed} {what}")
+
+
+def _earlier_base(stretch: Stretch) -> Iterator[Fact]:
+    """A duellist's first expansion pays for some minutes, if it came first."""
+    story, side = stretch.story, stretch.side
+    ours, theirs = (story.deeds(s, "base", 0, stretch.now_ms) for s in (side, 1 - side))
+    if not (ours and story.whole and len(story.info.players) == 2):
+        return
+    started_ms, answered_ms = ours[0].game_ms, theirs[0].game_ms if theirs else stretch.now_ms
+    ahead_ms = answered_ms - started_ms
+    if ahead_ms >= CLOSE_MS and stretch.since_ms - _EARLIER_MS <= started_ms < stretch.peak_ms:
+        when = f"{stretch.clock(ahead_ms)} earlier" if theirs else "first"
+        strength = min(0.4 + ahead_ms / 120_000, 1) * (1 if answered_ms > stretch.since_ms else 0.6)
+        yield Fact(strength, stretch.gainer, f"{story.placed} a second {ours[0].name} {when}")
+
+
+def _openings(stretch: Stretch) -> Iterator[Fact]:
+    """What the opponent's opening was, if it was settled in this stretch and is not the side's."""
+    story = stretch.story
+    if len(story.info.players) != 2 or stretch.peak_ms > _RUSH_MS:
+        return
+    number = {player.side: player.number for player in story.info.players}
+    ours, theirs = (
+        story.opening(number[side], stretch.peak_ms) for side in (stretch.side, 1 - stretch.side)
+    )
+    known = story.opening(number[1 - stretch.side], stretch.since_ms)
+    if ours and theirs and ours != theirs and not known:
+        yield Fact(0.4, f"{stretch.gainer}'s {ours}", f"met {stretch.loser}'s {theirs}")
 
 
 def _gathering(stretch: Stretch) -> Iterator[Fact]:
@@ -219,11 +281,15 @@ def _gathering(stretch: Stretch) -> Iterator[Fact]:
     ours, theirs = stretch.rise(gathered)
     if not theirs > 0:
         return
-    if ours - theirs >= gathered.floor and ours >= 1.08 * theirs:
+    if ours - theirs >= gathered.floor and ours >= 1.075 * theirs:
         more = ours / theirs - 1
         sure = more < _SURE_GATHERING or not gathered.hedge
         deed = f"gathered {f'about {5 * round(20 * more)}%' if sure else 'far'} more resources"
-        yield Fact(min(2.5 * more, _CLEAR - 0.05), stretch.gainer, deed)
+        yield Fact(min(0.1 + 2.5 * more, 1), stretch.gainer, deed)
+        return
+    (total, their_total), (had, they_had) = stretch.now.of(gathered), stretch.before.of(gathered)
+    if had < they_had and total > their_total and ours - theirs >= gathered.floor:
+        yield Fact(0.4, stretch.gainer, "moved ahead in resources gathered")
         return
     we_had, they_had = stretch.before.since(stretch.totals(stretch.since_ms - RECENT_MS), gathered)
     if 0 < we_had < they_had and ours / theirs >= we_had / they_had + 0.08:
@@ -231,8 +297,8 @@ def _gathering(stretch: Stretch) -> Iterator[Fact]:
         yield Fact(0.3, stretch.gainer, f"{verb} in income")
 
 
-def _waste(stretch: Stretch) -> Iterator[Fact]:
-    """An idle base, and unspent resources. Only the first base's idle time is known."""
+def _idleness(stretch: Stretch) -> Iterator[Fact]:
+    """Only the first base's idle time is known."""
     story, now, before = stretch.story, stretch.now, stretch.before
     idle = now.theirs[IDLE_SECONDS] - before.theirs[IDLE_SECONDS]
     idle -= now.ours[IDLE_SECONDS] - before.ours[IDLE_SECONDS]
@@ -240,28 +306,57 @@ def _waste(stretch: Stretch) -> Iterator[Fact]:
         longer = stretch.clock(10_000 * round(idle / 10))
         deed = f"went about {longer} longer without making {story.words.workers}"
         yield Fact(min(idle / 120, 0.5), stretch.loser, deed)
-    bank = story.measures.bank
-    (ours, theirs), (_, piled) = now.of(bank), stretch.rise(bank)
-    if min(theirs - ours, piled) >= 2 * bank.floor and not story.measures.bank_is_good:
-        deed = f"left {theirs:,.0f} resources unspent"
-        yield Fact(min(0.2 + piled / 5000, _CLEAR), stretch.loser, deed)
+
+
+def _bank(stretch: Stretch) -> Iterator[Fact]:
+    """Resources that the opponent failed to spend, now or at the peak, or that the side saved."""
+    bank, peak_ms = stretch.story.measures.bank, stretch.peak_ms
+    if stretch.story.measures.bank_is_good:
+        (ours, theirs), (saved, _) = stretch.now.of(bank), stretch.rise(bank)
+        if min(ours - theirs, saved) >= 2 * bank.floor and not stretch.now.is_rough(bank):
+            yield Fact(0.3, stretch.gainer, f"saved up {bank.amount(ours)}")
+        return
+    for totals, when in (
+        (stretch.now, ""),
+        (stretch.totals(peak_ms), f" at {stretch.clock(peak_ms)}"),
+    ):
+        (ours, theirs), (_, piled) = totals.of(bank), totals.since(stretch.before, bank)
+        if min(theirs - ours, piled) >= 2 * bank.floor:
+            _, income = totals.since(stretch.before, stretch.story.measures.gathered)
+            share = min(theirs - ours, piled) / income if income > 0 else 0
+            deed = f"left {theirs:,.0f} resources unspent{when}"
+            yield Fact(min(0.25 + 3 * share, 1.2), stretch.loser, deed)
+            return
 
 
 def _army(stretch: Stretch) -> list[Fact]:
     """The size that viewers see comes first, if it tells enough."""
     story, size = stretch.story, stretch.story.measures.army
     facts = _lead(stretch, size, _ARMY_SHARE)
-    if facts and facts[0].strength >= _CLEAR:
-        return facts
-    facts += _lead(stretch, story.measures.army_value, _VALUE_SHARE)
-    facts += _faded_lead(stretch, size, _ARMY_SHARE)
+    if not (facts and facts[0].strength >= _CLEAR):
+        facts += _lead(stretch, story.measures.army_value, _VALUE_SHARE)
+    if not any(fact.strength >= _CLEAR for fact in facts):
+        facts += _faded_lead(stretch, size, _ARMY_SHARE)
+        facts += _new_army(stretch)
+    return _armed(_best(facts))
+
+
+def _armed(facts: list[Fact]) -> list[Fact]:
+    """A lead in the army may go on to say what the army gained."""
+    return [fact._replace(armed=" in army" in fact.deed) for fact in facts]
+
+
+def _new_army(stretch: Stretch) -> Iterator[Fact]:
+    story, size = stretch.story, stretch.story.measures.army
     if size.figure == ARMY:
         ours, theirs = story.recruits(stretch.side, stretch.since_ms, stretch.peak_ms)
         if ours >= max(theirs + 3, 1.25 * theirs):
             verb = "made" if story.outcomes else "queued"
             deed = f"{verb} {ours} {size.noun} against {theirs or 'none'}"
-            facts.append(Fact(min((ours - theirs) / (6 + ours / 2), _CLEAR), stretch.gainer, deed))
-    return _best(facts)
+            yield Fact(min((ours - theirs) / (6 + ours / 2), _CLEAR), stretch.gainer, deed)
+    (ours, _), (grown, _) = stretch.now.of(size), stretch.rise(size)
+    if grown >= max(2 * size.floor, ours / 4) and stretch.new_units:
+        yield Fact(0.35, stretch.gainer, f"built up {listed(stretch.new_units)}")
 
 
 def _technology(stretch: Stretch) -> Iterator[Fact]:
@@ -297,7 +392,10 @@ def _arrival(
     else:  # it is a gain only if the side was behind when the stretch began
         behind = min(their_click or theirs, theirs) < stretch.since_ms and theirs + CLOSE_MS <= ours
         strength = min((ours - theirs) / 100_000, 0.9) if behind and ours >= since_ms else 0
+        strength *= 0.8 if name in stretch.story.words.major else 0.3
         deed += " to catch up"
+    if not stretch.story.words.ages:  # a base pays less at once than an age
+        strength *= 0.7
     return [Fact(strength, stretch.gainer, deed)] if strength else []
 
 
@@ -307,21 +405,22 @@ def _click(stretch: Stretch, name: str, ours: int, theirs: int | None) -> list[F
     if ours + CLOSE_MS <= theirs:
         deed = f"clicked up to {name} {stretch.clock(theirs - ours)} earlier"
         return [Fact(min((theirs - ours) / 60_000, 1.1), stretch.gainer, deed)]
-    if theirs + CLOSE_MS <= ours and theirs < stretch.since_ms + _LEAD_IN_MS:
-        return [Fact(0.8, stretch.gainer, f"answered with the click to {name}")]
+    if theirs + CLOSE_MS <= ours and stretch.since_ms - _LEAD_IN_MS <= ours <= stretch.peak_ms:
+        strength = 0.7 if name in stretch.story.words.major else SLIGHT
+        return [Fact(strength, stretch.gainer, f"answered with the click to {name}")]
     return []
 
 
 def _upgrades(stretch: Stretch, kind: DeedKind, strongest: float) -> Iterator[Fact]:
     ours, theirs = stretch.deeds(kind)
     shared = {deed.name for deed in theirs}
-    ranked = sorted(ours, key=lambda deed: -deed.rank)
+    ranked = sorted((one for one in ours if one.rank >= _SLIGHT_COST), key=lambda one: -one.rank)
     own = list(dict.fromkeys(deed.name for deed in ranked if deed.name not in shared))
     if not own:
         return
     named = listed(own)
     if len(own) > 1 and len(named) > _LONGEST_LIST:
-        named = f"{own[0].removeprefix('the ').removesuffix(' upgrade')} among {len(ours)} upgrades"
+        named = f"{bare(own[0])} among {len(ours)} upgrades"
     edge = sum(60 + deed.rank for deed in ours) - sum(60 + deed.rank for deed in theirs)
     strength = min(max(0.17 + edge / 1500, 0.1), strongest)
     yield Fact(strength, stretch.gainer, f"{stretch.story.ordered} {named}")
@@ -334,33 +433,76 @@ def _buildings(stretch: Stretch, kind: DeedKind, strength: float) -> Iterator[Fa
         best = max(ours, key=lambda deed: deed.rank)
         count = sum(deed.name == best.name for deed in ours)
         name = f"forward {best.name}" if kind == "forward" else best.name
-        what = f"{nth(1, name)} {name}" if count == 1 else f"{count} {_plural(name)}"
+        what = f"{nth(1, name)} {name}" if count == 1 else f"{count} {plural(name)}"
         strength = strength * (1 + best.rank) + 0.1 * (len(ours) - 1)
         yield Fact(strength, stretch.gainer, f"{stretch.story.placed} {what}")
 
 
 def _map_control(stretch: Stretch) -> Iterator[Fact]:
-    yield from _buildings(stretch, "forward", 0.65)
-    yield from _buildings(stretch, "landmark", 0.3)
-    yield from _pressure(stretch)
-
-
-def _pressure(stretch: Stretch) -> Iterator[Fact]:
+    yield from _buildings(stretch, "forward", 0.85)
+    yield from _buildings(stretch, "landmark", 0.4)
+    rush = list(_failed_rush(stretch))
+    yield from rush
     (ours, theirs), since_ms = stretch.latest_play(), stretch.since_ms
     we_had, they_had = play_between(stretch.records, since_ms - RECENT_MS, since_ms, stretch.side)
-    forward, back = ours.forward - we_had.forward, they_had.forward - theirs.forward
-    there = "{:.0%} of orders in the enemy's half".format
-    if forward >= max(0.1, back) and ours.forward >= 0.25:
+    yield from _attack(stretch, we_had, ours, theirs)
+    if not rush:
+        yield from _defence(stretch, they_had, ours, theirs)
+
+
+def _held(stretch: Stretch) -> bool:
+    """Whether the side kept its workers, near enough."""
+    raided, killed = stretch.rise(stretch.story.measures.workers_lost)
+    return not raided > killed + max(3, 0.15 * stretch.before.ours[WORKERS])
+
+
+def _failed_rush(stretch: Stretch) -> Iterator[Fact]:
+    """The opponent built forward early in the match, and lost ground all the same."""
+    story, since_ms = stretch.story, stretch.since_ms - _EARLIER_MS
+    ours, theirs = (
+        story.deeds(side, "forward", since_ms, min(stretch.peak_ms, _RUSH_MS))
+        for side in (stretch.side, 1 - stretch.side)
+    )
+    if len(theirs) > len(ours) and _held(stretch):
+        name = theirs[-1].name
+        what = plural(name) if sum(deed.name == name for deed in theirs) > 1 else name
+        yield Fact(1.1, stretch.gainer, f"held against {stretch.loser}'s forward {what}")
+
+
+def _attack(stretch: Stretch, before: Play, ours: Play, theirs: Play) -> Iterator[Fact]:
+    """Orders in the enemy's half are an attack only if there is an army to make it."""
+    army = max(totals.ours[ARMY] for totals in (stretch.before, stretch.now))
+    forward = ours.forward - before.forward
+    if army < _FEWEST_ATTACKERS:
+        if ours.forward >= 0.5 and ours.attacks >= 8:
+            yield Fact(0.3, stretch.gainer, f"harassed {stretch.loser}")
+    elif forward >= 0.1 and ours.forward >= 0.35:
         verb = "went on the attack" if ours.attacks >= 8 else "moved out"
-        yield Fact(min(2 * forward, 0.8), stretch.gainer, verb, there(ours.forward))
-    elif back >= 0.13:
-        figures = there(theirs.forward), f"from {they_had.forward:.0%}"
-        yield Fact(min(1.5 * back, _CLEAR), stretch.loser, "pulled back", *figures)
-    elif ours.forward - theirs.forward >= 0.15:
-        yield Fact(0.35, stretch.gainer, "kept up the pressure", there(ours.forward))
-    elif ours.attacks >= 1.5 * theirs.attacks + 5:
-        deed = f"gave {ours.attacks} attack orders against {theirs.attacks or 'none'}"
-        yield Fact(SLIGHT, stretch.gainer, deed)
+        strongest = 0.7 if ours.attacks >= 8 else 0.45
+        yield Fact(min(1.5 * forward, strongest), stretch.gainer, verb, armed=True)
+    elif ours.forward >= max(0.4, theirs.forward + 0.15):
+        yield Fact(0.35, stretch.gainer, "kept up the pressure", armed=True)
+
+
+def _defence(stretch: Stretch, before: Play, ours: Play, theirs: Play) -> Iterator[Fact]:
+    """``before`` is the opponent's play, which must have been in the side's half."""
+    if before.forward < 0.4:
+        return
+    earlier = stretch.totals(stretch.since_ms - _LEAD_IN_MS)
+    army = max(totals.theirs[ARMY] for totals in (earlier, stretch.before))
+    lost = stretch.now.theirs[LOSSES] - earlier.theirs[LOSSES]
+    what = f"{stretch.loser}'s {'harassment' if army < _FEWEST_ATTACKERS else 'attack'}"
+    back = before.forward - theirs.forward
+    if back >= 0.2 and lost >= max(1, army / 4) and _held(stretch):
+        yield Fact(
+            min(0.5 + back, 0.6 if army < _FEWEST_ATTACKERS else 0.9),
+            stretch.gainer,
+            f"beat back {what}",
+        )
+    elif back >= 0.2 and not army < _FEWEST_ATTACKERS:
+        yield Fact(0.3, stretch.loser, "pulled back")
+    elif theirs.forward >= 0.5 and ours.attacks >= 8 and ours.forward < 0.35 and _held(stretch):
+        yield Fact(0.7, stretch.gainer, f"held at home against {what}")
 
 
 def _players(stretch: Stretch) -> Iterator[Fact]:
@@ -369,14 +511,6 @@ def _players(stretch: Stretch) -> Iterator[Fact]:
     )
     for verb in dict.fromkeys(one.verb for one in gone):
         yield Fact(10, listed([f"{{p{one.player}}}" for one in gone if one.verb == verb]), verb)
-
-
-def _plural(name: str) -> str:
-    if name.endswith("ry"):
-        return f"{name[:-1]}ies"
-    if name.endswith(("cks", "ves")):  # Barracks, Archives
-        return name
-    return f"{name}es" if name.endswith("s") else f"{name}s"
 
 
 FINDERS: dict[str, Callable[[Stretch], Iterable[Fact]]] = {

@@ -1,70 +1,85 @@
 """One sentence on what went a side's way over a stretch of the match.
 
-It opens with the strongest fact of the cause that moved most. More facts follow while there is
-room, by their strength and by how far their cause moved. The sentence never says that a fact made
-the curve move, only that it happened.
+Each fact is rated by its strength and by how far its cause moved. The best one among the causes
+that really moved opens the sentence and names the swing, and the next ones follow while there is
+room. The sentence never says that a fact made the curve move, only that it happened.
 """
 
+from typing import NamedTuple
+
+from ..text import listed
 from .changes import FINDERS, MOVED, SLIGHT, Fact, Stretch, visible
 from .facts import View, main_fact
 
-_LEAST_SAY = 0.3  # what a cause counts for, besides its share of the move
+_LEAST_SAY = 0.45  # what a cause counts for, besides its share of the move
+_REAL_SHARE = 0.3  # of the largest gain, from which a cause may open the sentence
 _STRONGEST = 2.0  # beyond this, strength adds nothing
-_MOST_FACTS, _THIRD_RATING = 3, 0.17
-_BRIEF_RATING = 0.45  # a third fact that is rated so high is worth the second one's figures
+_MOST_FACTS, _THIRD_RATING = 3, 0.19
 _BARE, _FIGURES, _ASIDES = range(3)  # what facts have in brackets; the first always has its figures
 _LISTING_VERBS = {"placed", "started", "ordered", "completed"}
-_ROOM = 108  # characters of a template; with names of ten letters, a caption has room for that
+# The detail and the number of kinds of unit that a sentence may have, the fullest first.
+_FORMS = (_ASIDES, 2), (_FIGURES, 2), (_FIGURES, 1), (_FIGURES, 0)
+_ROOM, _NAME = 130, 10  # characters of a sentence, and of a side's name in it
+
+
+class _Rated(NamedTuple):
+    rating: float
+    cause: str
+    fact: Fact
 
 
 def explain(stretch: Stretch) -> tuple[str, str]:
     """The main cause, and the sentence as a template."""
     gains = stretch.gains
     causes = sorted(gains, key=lambda cause: -gains[cause])
-    moved = [cause for cause in causes if gains[cause] >= MOVED] or causes
-    facts = {
-        cause: sorted(FINDERS[cause](stretch), reverse=True)
-        if cause in moved
-        else visible(stretch, cause)
-        for cause in causes
-    }
-    found = [cause for cause in facts if facts[cause]]
-    backed = [cause for cause in found if facts[cause][0].strength >= SLIGHT]
-    if not found:
+    if not (rated := _rated(stretch)):
         return _held_lead(stretch, causes)
-    main = causes[0]
-    rated = _rated(facts, gains, main)
-    if main not in backed:
-        main = rated[0][1] if rated else found[0]
-    told = [facts[main][0]]
-    for rating, _, fact in rated:
+    telling = [one for one in rated if one.fact.strength >= SLIGHT]
+    least = max(_REAL_SHARE * gains[causes[0]], MOVED)
+    moved = [one for one in telling if gains[one.cause] >= least]
+    _, main, first = (moved or telling or rated)[0]
+    told = [first]
+    for rating, _, fact in telling:
         if len(told) == _MOST_FACTS or (len(told) > 1 and rating < _THIRD_RATING):
             break
-        detail = _BARE if len(told) == 1 or rating >= _BRIEF_RATING else _FIGURES
-        new = not any(_repeats(fact, other) for other in told)
-        if new and len(_sentence([*told, fact], detail)) <= _ROOM:
+        if any(_repeats(fact, other) for other in told):
+            continue
+        if len(told) == 1:
+            fits = _fits(_sentence([first, fact], _BARE))
+        else:  # a third fact must leave room for the figures and for one kind of unit
+            fits = _fits(_sentence(_with_units([*told, fact], stretch, 1), _FIGURES))
+        if fits:
             told.append(fact)
-    sentences = (_sentence(told, detail) for detail in (_ASIDES, _FIGURES))
-    return main, next((one for one in sentences if len(one) <= _ROOM), None) or _sentence(
-        told, _BARE
-    )
+    sentences = (_sentence(_with_units(told, stretch, kinds), detail) for detail, kinds in _FORMS)
+    return main, next(filter(_fits, sentences), None) or _sentence(told, _BARE)
 
 
-def _rated(
-    facts: dict[str, list[Fact]], gains: dict[str, float], main: str
-) -> list[tuple[float, str, Fact]]:
-    """The facts that are worth telling, each with its rating and cause, the best first."""
+def _rated(stretch: Stretch) -> list[_Rated]:
+    """The best first."""
+    gains = stretch.gains
     whole = sum(gain for gain in gains.values() if gain > 0) or 1
     shares = {cause: max(gain, 0) / whole for cause, gain in gains.items()}
-    shares["fights"] += shares["army"] + shares["economy"] / 2  # losses often lie behind those
-    shares[main] /= 2  # it has had its say
+    shares["fights"] += (shares["army"] + shares["economy"]) / 2  # losses often lie behind those
     rated = [
-        ((_LEAST_SAY + shares[cause]) * min(fact.strength, _STRONGEST), cause, fact)
-        for cause, found in facts.items()
-        for fact in found
-        if fact.strength >= SLIGHT
+        _Rated((_LEAST_SAY + shares[cause]) * min(fact.strength, _STRONGEST), cause, fact)
+        for cause, gain in gains.items()
+        for fact in (FINDERS[cause](stretch) if gain >= MOVED else visible(stretch, cause))
     ]
     return sorted(rated, reverse=True)
+
+
+def _with_units(facts: list[Fact], stretch: Stretch, kinds: int) -> list[Fact]:
+    """The first fact of an army says what was added to it, unless another is about just that."""
+    armed = next((fact for fact in facts if fact.armed), None)
+    units = stretch.new_units[:kinds] if armed else []
+    if not units or any(units[0] in fact.deed for fact in facts):
+        return facts
+    words = f" with {listed(units)}"
+    return [fact._replace(units=words) if fact is armed else fact for fact in facts]
+
+
+def _fits(template: str) -> bool:
+    return len(template) + (_NAME - len("{s0}")) * template.count("{") <= _ROOM
 
 
 def _repeats(fact: Fact, other: Fact) -> bool:
@@ -78,11 +93,11 @@ def _sentence(facts: list[Fact], detail: int) -> str:
         shown = (fact.figures, fact.aside)[: max(detail, _FIGURES) if fact is facts[0] else detail]
         figures = f" ({', '.join(filter(None, shown))})" if any(shown) else ""
         for at, earlier in enumerate(own):
-            if rest := _after_same_verb(fact.deed, earlier):
-                own[at] += f" and {rest}{figures}"
+            if " with " not in earlier and (rest := _after_same_verb(fact.deed, earlier)):
+                own[at] += f" and {rest}{figures}{fact.units}"
                 break
         else:
-            own.append(fact.deed + figures)
+            own.append(fact.deed + figures + fact.units)
     clauses = []
     for subject, (*first, last) in deeds.items():
         joint = ", and " if any(" and " in deed for deed in (*first, last)) else " and "
@@ -103,7 +118,7 @@ def _after_same_verb(deed: str, earlier: str) -> str:
 def _held_lead(stretch: Stretch, causes: list[str]) -> tuple[str, str]:
     """Nothing changed, but a lead that lasts counts for more as the match goes on."""
     view = View(stretch.story, stretch.side, stretch.now_ms, stretch.now, stretch.latest_play())
-    for cause in causes:
+    for cause in sorted(causes, key=lambda cause: cause == "initiative"):  # orders say least
         if fact := main_fact(view, cause):
             return cause, f"{stretch.gainer} kept an edge ({fact})"
     return causes[0], f"{stretch.gainer} gained with no event that stands out"

@@ -4,7 +4,7 @@ import pytest
 from scripted import Script
 from support import DATA, needs_data
 
-from initiative.adapters.events import Category, Kind
+from initiative.adapters.events import Category, Gauge, Kind
 from initiative.engine.match.changes import Stretch
 from initiative.engine.match.reasons import explain
 from initiative.engine.recordings.one import score
@@ -66,8 +66,67 @@ def test_a_side_that_never_went_forward_does_not_pull_back():
             script.add(second, Kind.MOVE, 2, at=theirs if second < 1000 else (90, 90))
         return reasons(script, initiative=0.3)[1]
 
-    assert play((20, 20)) == "Bo pulled back (0% of orders in the enemy's half, from 100%)"
+    assert play((20, 20)) == "Bo pulled back"
     assert play((90, 90)) == "Ada gained with no event that stands out"
+
+
+def test_a_big_fight_leads_a_slight_fact_of_the_cause_that_moved_most():
+    script = (
+        Script().snapshot(1000, workers=(65, 77)).snapshot(1100, workers=(68, 76), losses=(9, 40))
+    )
+    cause, sentence = reasons(script, economy=0.15, fights=0.1)
+    assert cause == "fights" and sentence.startswith("Bo lost 40 units against 9")
+
+
+def test_more_gathered_outweighs_a_late_first_age_and_a_cheap_upgrade_is_not_told():
+    gauges = (Gauge("gathered", "economy", 1, 5, shows="gathered"),)
+    script = Script(gauges=gauges).reach(950, 2, "Feudal Age").reach(1050, 1, "Feudal Age")
+    script.add(1020, Kind.RESEARCH, 1, "Loom", category=Category.ECONOMY, value=50)
+    script.snapshot(1000, gathered=(2000, 2000)).snapshot(1100, gathered=(3400, 3000))
+    cause, sentence = reasons(script, technology=0.15, economy=0.1)
+    assert cause == "economy" and sentence.startswith("Ada gathered about 40% more resources")
+    assert "Loom" not in sentence
+
+
+@pytest.mark.parametrize(
+    ("army", "sentence"),
+    [(0, "Ada gained with no event that stands out"), (8, "Ada moved out")],
+)
+def test_only_an_army_moves_out(army, sentence):
+    script = Script().snapshot(1000, army=(army, army)).snapshot(1100, army=(army, army))
+    for second in range(880, 1100, 5):
+        script.add(second, Kind.MOVE, 2, at=(20, 20))
+        script.add(second, Kind.MOVE, 1, at=(20, 20) if second < 1000 else (90, 90))
+    assert reasons(script, initiative=0.3)[1] == sentence
+
+
+def test_an_attack_that_cost_its_units_was_beaten_back():
+    script = Script().snapshot(900, army=(8, 8)).snapshot(1100, army=(4, 4), losses=(4, 4))
+    for second in range(880, 1100, 5):
+        script.add(second, Kind.MOVE, 2, at=(20, 20) if second < 1000 else (90, 90))
+    assert reasons(script, initiative=0.3) == ("initiative", "Ada beat back Bo's attack")
+
+
+@pytest.mark.parametrize(("raided", "held"), [(0, True), (9, False)])
+def test_a_rush_is_held_only_if_the_workers_live(raided, held):
+    script = Script().build(480, 2, "Watch Tower", (15, 15)).snapshot(500, workers=(20, 20))
+    script.snapshot(600, workers=(20, 20), workers_lost=(raided, 0))
+    sentence = reasons(script, since=500, now=600, initiative=0.3)[1]
+    assert (sentence == "Ada held against Bo's forward Watch Tower") == held
+
+
+def test_an_army_s_gain_names_its_new_units_as_upgraded_by_then():
+    script = Script().snapshot(1000, army=(5, 5)).snapshot(1100, army=(20, 5))
+    script.train(900, 1, "Knight", 30).train(1010, 1, "Archer", 12).train(1020, 1, "Monk")
+    script.research(1030, 1, "Crossbowman").research(1200, 1, "Arbalester")
+    script.train(1040, 2, "Scorpion", 20)
+    sentence = reasons(script, army=0.3)[1]
+    assert sentence == "Ada pulled ahead in army units (20 to 5) with Crossbowmen"
+
+
+def test_an_earlier_expansion_is_told_while_it_pays():
+    script = Script().build(900, 1, "Town Center", (20, 10)).build(1020, 2, "Town Center", (80, 90))
+    assert reasons(script, economy=0.3)[1] == "Ada placed a second Town Center 2:00 earlier"
 
 
 @pytest.mark.parametrize(("amount", "verb"), [(0, "resigned"), (1, "dropped out")])
