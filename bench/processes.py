@@ -158,8 +158,9 @@ def _cold(package: Path) -> float:
     before = set(package.rglob("*"))
     with tempfile.TemporaryDirectory() as cache:
         cold = {"PYTHONPATH": str(package.parent), "PYTHONDONTWRITEBYTECODE": "1"}
+        command = _COMMAND, "predict", SIMULATED
         elapsed = seconds(
-            _COMMAND, "predict", SIMULATED, expect="Compiling", INITIATIVE_CACHE=cache, **cold
+            *command, expect="Compiling", within=cache, INITIATIVE_CACHE=cache, **cold
         )
     assert set(package.rglob("*")) == before
     return elapsed
