@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import msgspec
 
 LessonKind = Literal[
-    "idle", "housed", "worker_gap", "supply_block", "unspent", "late_age", "late_base",
-    "late_economy_upgrade", "late_army_upgrade", "raid", "outmatched", "bad_trade",
+    "idle", "worker_gap", "supply_block", "unspent", "late_age", "late_base",
+    "late_economy_upgrade", "late_army_upgrade", "raid", "bad_trade",
 ]  # fmt: skip
 COACHED = ("aoe2", "sc2")
 

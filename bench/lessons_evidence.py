@@ -29,7 +29,7 @@ and nor are hallucinations, which look like real units here."""
 
 _LOOP_MS, _WORKER_MS, _MOST_LINES = 62.5, 17_000, 40
 _WORKERS, _HALLS = ("SCV", "Probe", "Drone"), ("CommandCenter", "Nexus", "Hatchery")
-_FIGHTS = ("raid", "outmatched", "bad_trade", "late_army_upgrade")
+_FIGHTS = ("raid", "bad_trade", "late_army_upgrade")
 
 
 class Thing(NamedTuple):
@@ -184,7 +184,7 @@ def aoe2_evidence(content: bytes, lesson: Lesson, player: int) -> Iterator[str]:
         ["game_ms", "player", "item"]
     ].tolist():
         yield f"{clock(ms)} P{number} reached {info.milestones[item]}"
-    if kind in ("idle", "housed"):
+    if kind == "idle":
         queued = orders(Kind.TRAIN, Category.WORKER)
         yield "villagers queued: " + " ".join(clock(ms) + f"x{n}" * (n > 1) for ms, _, n in queued)
         yield "cancels: " + " ".join(

@@ -35,8 +35,9 @@ def peers(subject: str, faction: str, opening: str | None) -> str | None:
 
 COACHING = Coaching(
     kinds={
-        "idle": Wording("Idle town centre", "Keep two villagers queued, and check between fights."),
-        "housed": Wording("Housed", "Start a house while there is still room for four more units."),
+        "idle": Wording(
+            "Idle town centre", "Keep two villagers queued, and build each house early."
+        ),
         "unspent": Wording(
             "Unspent resources",
             "Add production buildings or town centres, and move villagers off what piles up.",
@@ -55,10 +56,6 @@ COACHING = Coaching(
         "raid": Wording(
             "Villagers lost to a raid",
             "Wall the woodlines and the gold, and garrison at the first alarm.",
-        ),
-        "outmatched": Wording(
-            "Fighting from behind",
-            "Count their army first. When behind, fall back to your defences.",
         ),
     },
     first_workers=range(3, 8),

@@ -226,7 +226,7 @@ def _story(match: Match, summary: Summary) -> Iterable[str]:
     for one in _told(match, major_only=len(summary.players) > 2):
         if isinstance(one, Marker):
             size = f"Swing of {100 * one.size:.0f} points to {summary.sides[one.side]}"
-            cause = f"since {clock(one.since_ms, scale)}, mostly {CAUSES[one.label].lower()}"
+            cause = f"since {clock(one.since_ms, scale)} ({CAUSES[one.label].lower()})"
             lines.append((one.peak_ms, f"{size} {cause}: {one.text}"))
         elif one.kind != "resignation" or one.game_ms < summary.game_ms:  # the ending tells that
             lines.append((one.game_ms, one.text))

@@ -27,7 +27,7 @@ _FEW_LOSSES = 2
 _BLOCKS_MS = 1_008_000  # until when supply blocks count
 _SPENDABLE = 400  # with less in the bank, a block holds little up
 _WON = 0.9  # a chance above which hoarding costs nothing
-_LONGEST_FIGHT_MS = 240_000  # of a longer one, the armies at its start say little
+_HOUSED_S = 15  # a wait for a house that is worth a word
 
 
 class Habit(msgspec.Struct, frozen=True, kw_only=True, array_like=True):
@@ -38,7 +38,7 @@ class Habit(msgspec.Struct, frozen=True, kw_only=True, array_like=True):
     peers: str = ""  # the winners that it is compared with, such as "as Zerg"
     value: float
     scale: float = 1.0
-    unit: Literal["seconds", "resources", "workers", "units"] = "seconds"  # of game time
+    unit: Literal["seconds", "resources", "workers"] = "seconds"  # of game time
     whole: bool = True  # False if the match ended first, so that the figure is only a floor
     since_ms: int = 0
     until_ms: int = 0
@@ -53,36 +53,22 @@ def habits_of(timeline: Timeline, coaching: Coaching, player: Player, end_ms: in
 
 
 def _idle(play: Performance, kind: LessonKind) -> Iterator[Habit]:
-    """Time for which the first base made nothing, less that for which it had no housing."""
-    idle = play.figure("idle_seconds") - np.nan_to_num(play.figure("housed_seconds"))
-    if not np.isfinite(idle := idle[play.growth]).any():
+    """Time for which the first base made nothing."""
+    if not np.isfinite(idle := play.figure("idle_seconds")[play.growth]).any():
         return
     since_ms, until_ms = play.times[play.growth][[0, -1]].tolist()
     grown_ms, grown = play.reached(play.coaching.grown_at), play.coaching.grown_at
     when = f"before {grown}" if grown_ms - until_ms < 30_000 else f"by {play.clock(until_ms)}"
-    seconds = idle[-1] - idle[0]
+    housed = np.nan_to_num(play.figure("housed_seconds")[play.growth])
+    # After the first few losses, the number of units is too unsure to tell a wait for a house.
+    sure_s = housed[play.figure("losses")[play.growth] <= _FEW_LOSSES].max(initial=0)
+    seconds = idle[-1] - idle[0] - (housed[-1] - sure_s)
     text = f"The town centre stood idle for about {play.clock(1000 * seconds)} {when}"
-    yield _lost_time(play, kind, seconds, since_ms, until_ms, text)
-
-
-def _housed(play: Performance, kind: LessonKind) -> Iterator[Habit]:
-    """Only until the first few losses, after which the number of units is too unsure for this."""
-    sure = play.figure("losses")[play.growth] <= _FEW_LOSSES
-    if not np.isfinite(housed := play.figure("housed_seconds")[play.growth][sure]).any():
-        return
-    times, seconds = play.times[play.growth][sure], housed[-1] - housed[0]
-    rises = np.flatnonzero(np.diff(housed) > 0)
-    since_ms, until_ms = times[[rises[0], rises[-1] + 1] if len(rises) else [0, -1]].tolist()
-    yield Habit(
-        kind=kind,
-        value=float(seconds),
-        since_ms=since_ms,
-        until_ms=until_ms,
-        margin=15,  # the figure is a floor
-        price=play.missing_worker(until_ms) * 1000 / play.coaching.worker_ms,
-        text=f"The town centre waited for a house for at least {play.clock(1000 * seconds)}, which "
-        f"is about {play.in_workers(seconds)}",
-    )
+    habit = _lost_time(play, kind, seconds, since_ms, until_ms, text)
+    if sure_s >= _HOUSED_S:
+        housing = f"For at least {play.clock(1000 * sure_s)} of that, it waited for a house"
+        habit = replace(habit, text=f"{habit.text}. {housing}")
+    yield habit
 
 
 def _worker_gap(play: Performance, kind: LessonKind) -> Iterator[Habit]:
@@ -312,45 +298,6 @@ def _raid(play: Performance, kind: LessonKind) -> Iterator[Habit]:
     yield worst
 
 
-def _outmatched(play: Performance, kind: LessonKind) -> Iterator[Habit]:
-    """The worst fight of a duel that began an age or many soldiers behind."""
-    if len(play.story.info.players) != 2 or not np.isfinite(play.figure("army")).any():
-        return
-    (rival,), measure = play.opponents, play.story.measures.losses
-    worst = Habit(kind=kind, value=0, unit="units")
-    for bout in play.bouts("fight"):
-        since_ms, until_ms = bout.moment.since_ms, bout.moment.until_ms
-        lost, paid = play.lost("losses", bout), play.lost("losses", bout, rival)
-        if (
-            lost - paid <= worst.value
-            or lost < 1.5 * paid
-            or until_ms - since_ms > _LONGEST_FIGHT_MS
-        ):
-            continue
-        ours, theirs = (round(play.figure("army", n)[bout.first]) for n in (None, rival))
-        behind = [
-            f"before {age}, which the opponent had"
-            for age in play.story.info.milestones
-            if play.reached(age, rival) <= since_ms < play.reached(age) - GIVING_UP_MS
-        ][:1]
-        if theirs >= max(1.5 * ours, ours + 5):
-            counted = f"with {measure.number(ours)} soldiers against {theirs}"
-            behind.insert(0, "with the smaller army" if bout.rough else counted)
-        if behind:
-            worst = Habit(
-                kind=kind,
-                value=lost - paid,
-                unit="units",
-                since_ms=since_ms,
-                until_ms=until_ms,
-                margin=4,
-                price=play.coaching.soldier_cost,
-                text=f"A fight began {' and '.join(behind)}, and cost {measure.amount(lost)} for "
-                f"{paid} of theirs",
-            )
-    yield worst
-
-
 def _bad_trade(play: Performance, kind: LessonKind) -> Iterator[Habit]:
     """The fight of a duel in which the player lost most beyond what the opponent did."""
     if len(play.story.info.players) != 2 or not np.isfinite(play.figure("lost_value")).any():
@@ -380,7 +327,6 @@ def _round(resources: float) -> str:
 
 _MEASURES: dict[LessonKind, Callable[[Performance, LessonKind], Iterator[Habit]]] = {
     "idle": _idle,
-    "housed": _housed,
     "worker_gap": _worker_gap,
     "supply_block": _supply_block,
     "unspent": _unspent,
@@ -389,6 +335,5 @@ _MEASURES: dict[LessonKind, Callable[[Performance, LessonKind], Iterator[Habit]]
     "late_economy_upgrade": _late_economy_upgrade,
     "late_army_upgrade": _late_army_upgrade,
     "raid": _raid,
-    "outmatched": _outmatched,
     "bad_trade": _bad_trade,
 }

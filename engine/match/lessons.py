@@ -19,7 +19,6 @@ _LEAST_COST = 100
 # What winners usually do, with their figure and where that is zero.
 _USUAL: dict[LessonKind, tuple[str, str]] = {
     "idle": ("idle for {} in that time", "keep it busy"),
-    "housed": ("wait for {}", "build them in time"),
     "worker_gap": ("pause for {} in that time", "do not pause"),
     "supply_block": ("lose {} that way", "lose no time that way"),
     "unspent": ("hold up to {} in an open game, with an economy of that size", "spend it all"),
@@ -28,7 +27,6 @@ _USUAL: dict[LessonKind, tuple[str, str]] = {
     "late_economy_upgrade": ("wait for {}", "have it by then"),
     "late_army_upgrade": ("wait for {}", "have it by then"),
     "raid": ("lose {} in their worst raid", "suffer no such raid"),
-    "outmatched": ("come off {} worse in such a fight", "lose no such fight"),
     "bad_trade": ("come off {} worse in their worst fight", "make no such trade"),
 }
 

@@ -110,4 +110,6 @@ def page(title: str, body: Content, styles: Sequence[str] = (), script: str = ""
 
 @cache
 def _asset(name: str) -> Markup:
-    return Markup((_PAGES / name).read_text("utf-8"))
+    """Without its indentation and empty lines."""
+    lines = (_PAGES / name).read_text("utf-8").splitlines()
+    return Markup("\n".join(line.strip() for line in lines if line))

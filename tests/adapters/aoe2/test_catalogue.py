@@ -29,9 +29,11 @@ def test_items(table, number, name, category):
     assert items()[table, number][2:4] == (name, category)
 
 
-def test_an_unknown_id_has_no_name_category_or_price():
+def test_an_unknown_id_has_no_name_and_only_a_unit_gets_an_average_price():
     decoded = Script().queue(4000).research(4000).build(60_000).queue(83).decoded()
-    assert decoded.events[["category", "value"]].tolist() == [(0, 0)] * 3 + [(Category.WORKER, 50)]
+    orders = decoded.events[decoded.events["kind"] != Kind.CAVEAT]
+    unit, *others = orders[["category", "value"]].tolist()
+    assert unit == (Category.ARMY, 136) and others == [(0, 0), (0, 0), (Category.WORKER, 50)]
     assert [decoded.decoder.name_of(Kind.TRAIN, item) for item in (4000, 83)] == [None, "Villager"]
 
 

@@ -65,15 +65,23 @@ def between(since, until, inside, outside):
     return lambda second: inside if since <= second <= until else outside
 
 
-def test_idle_time_ends_at_castle_age_and_leaves_out_the_wait_for_houses():
+def test_idle_time_ends_at_castle_age_and_names_the_wait_for_houses():
     def idle(second):
         return rising(300, 470, 170)(second) + rising(1300, 1500, 200)(second)
 
     game = Game(idle_seconds=idle, housed_seconds=rising(300, 340, 40)).reach(1200, 1, "Castle Age")
+    sentence = (
+        "The town centre stood idle for about 2:50 before Castle Age, which is 7 villagers. "
+        "For at least 0:40 of that, it waited for a house"
+    )
+    assert game.told("idle") == [(10, 1200, sentence)]
+
+
+def test_a_wait_for_a_house_is_not_believed_after_losses():
+    figures = {"idle_seconds": rising(300, 470, 170), "housed_seconds": rising(300, 340, 40)}
+    game = Game(losses=rising(200, 230, 5), **figures).reach(1200, 1, "Castle Age")
     sentence = "The town centre stood idle for about 2:10 before Castle Age, which is 5 villagers"
     assert game.told("idle") == [(10, 1200, sentence)]
-    sentence = "The town centre waited for a house for at least 0:40, which is about 2 villagers"
-    assert game.told("housed") == [(300, 340, sentence)]
 
 
 def test_a_civilisation_that_starts_without_food_may_idle_at_first():
@@ -162,17 +170,6 @@ def test_no_count_of_the_living_is_given_once_the_estimate_is_rough():
     ]
 
 
-def test_a_lost_fight_counts_if_it_began_behind():
-    rival = {"losses": rising(900, 930, 3)}
-    even = Game(rival=rival, losses=rising(900, 930, 12))
-    assert even.told("outmatched") == []
-    behind = Game(rival=rival | {"army": lambda _: 20}, losses=rising(900, 930, 12))
-    text = "A fight began with 10 soldiers against 20, and cost 12 units for 3 of theirs"
-    assert behind.told("outmatched") == [(900, 930, text)]
-    ((*_, text),) = even.reach(800, 2, "Feudal Age").told("outmatched")
-    assert text.startswith("A fight began before Feudal Age, which the opponent had, and cost")
-
-
 def test_starcrafts_blocks_gaps_and_trades():
     losses = {"losses": rising(900, 930, 12), "lost_value": rising(900, 930, 1500)}
     rival = {"losses": rising(900, 930, 3), "lost_value": rising(900, 930, 300)}
@@ -208,12 +205,14 @@ def habit(kind, value, price=10, subject=""):
 
 
 def test_a_lesson_needs_a_clear_margin_and_the_costliest_three_are_told():
-    topics = ("idle", "housed", "raid", "unspent", "late_age, A", "late_age, B")
+    topics = ("idle", "late_army_upgrade", "raid", "unspent", "late_age, A", "late_age, B")
     norms = {topic: {0: Norm(99, 0, 0), 1200: Norm(25, 60, 100, 900, 1400)} for topic in topics}
-    norms["housed"][1200] = Norm(25, 60, 61, 900, 1400)
+    norms["late_army_upgrade"][1200] = Norm(25, 60, 61, 900, 1400)
     reference = Yardsticks(norms={"aoe2": norms})
-    assert lessons_of(pupil(habit("idle", 100), habit("housed", 89)), None, reference) == []
-    habits = [habit("idle", 130), habit("housed", 90), habit("raid", 110, 40)]
+    assert (
+        lessons_of(pupil(habit("idle", 100), habit("late_army_upgrade", 89)), None, reference) == []
+    )
+    habits = [habit("idle", 130), habit("late_army_upgrade", 90), habit("raid", 110, 40)]
     habits += [habit("late_age", 200, subject="A"), habit("late_age", 210, subject="B")]
     found = lessons_of(pupil(*habits), None, reference)
     assert [(one.kind, one.cost) for one in found] == [
