@@ -25,6 +25,7 @@ BENCHMARKS = {
     "review": (),
     "story": (),
     "counts": (),
+    "causes": (),
     "lessons": (),
     "starcraft": (),
     "training": (),
