@@ -30,6 +30,8 @@ _LONGEST_LIST = 36  # characters
 _SLIGHT_COST = 100  # a cheaper upgrade is routine
 _RUSH_MS = 900_000  # a later forward building is no rush
 _FEWEST_ATTACKERS = 3  # fewer are scouts or raiders
+_FEWEST_ATTACKS = 8  # orders, from which a side is really fighting
+_HEAVY_RAID = 2  # the strength from which lost workers are the news of a fight
 
 
 class Fact(NamedTuple):
@@ -69,13 +71,16 @@ class Stretch:
             1 - self.side, kind, *span
         )
 
+    @cached_property
     def latest_play(self) -> tuple[Play, Play]:
         since_ms = max(self.since_ms, self.peak_ms - RECENT_MS)
         return play_between(self.records, since_ms, self.peak_ms, self.side)
 
     @cached_property
     def new_units(self) -> list[str]:
-        return new_units(self.story, self.side, self.since_ms - _LEAD_IN_MS, self.peak_ms)
+        """A unit that is recorded when it appears was ordered a while before."""
+        until_ms = self.now_ms if self.story.outcomes else self.peak_ms
+        return new_units(self.story, self.side, self.since_ms - _LEAD_IN_MS, until_ms)
 
     def clock(self, game_ms: int) -> str:
         return clock(game_ms, self.story.info.clock_scale)
@@ -98,7 +103,8 @@ def _losses(stretch: Stretch) -> Iterator[Fact]:
     raid, fair = _raid_strength(stretch), _fair_fight(stretch)
     decisive = stretch.gains["fights"] == max(stretch.gains.values())  # then little is enough
     won = lost - paid >= losses.floor * (0.5 if decisive else 1.5) and lost >= 1.1 * paid
-    if raid and (2 * killed > heads or not won):
+    heavy = raid >= _HEAVY_RAID and 3 * killed >= heads
+    if raid and (2 * killed > heads or heavy or not won):
         yield Fact(raid, stretch.loser, _lost(stretch, workers, killed, raided))
     elif won:
         among = raid and killed >= 4 and not stretch.now.is_rough(workers)
@@ -111,8 +117,10 @@ def _losses(stretch: Stretch) -> Iterator[Fact]:
         earlier = stretch.totals(stretch.since_ms - _EARLIER_MS)
         was_paid, was_lost = stretch.before.since(earlier, losses)
         if was_paid - was_lost >= max(fair / 2, was_lost / 2, 3 * (paid - lost)):
-            deed = f"steadied after having {_lost(stretch, losses, was_paid, was_lost)}"
-            yield Fact(0.3, stretch.gainer, deed)
+            army = stretch.story.measures.army
+            rebuilt = stretch.rise(army)[0] >= 2 * army.floor
+            deed = "rebuilt a beaten army" if rebuilt else "steadied after a lost fight"
+            yield Fact(0.3, stretch.gainer, deed, armed=rebuilt)
 
 
 def _raid_strength(stretch: Stretch) -> float:
@@ -132,7 +140,7 @@ def _fair_fight(stretch: Stretch) -> float:
 
 def _lost(stretch: Stretch, measure: Measure, lost: float, paid: float) -> str:
     if stretch.now.is_rough(measure):
-        return f"lost more {measure.noun}"
+        return f"lost {'far more' if lost >= 3 * paid else 'more'} {measure.noun}"
     return f"lost {measure.amount(lost)} against " + (f"{paid:,.0f}" if paid else "none")
 
 
@@ -198,11 +206,20 @@ def visible(stretch: Stretch, cause: str) -> Iterable[Fact]:
     if cause == "economy" and stretch.gains[cause] > -MOVED:
         workers = _lead(stretch, measures.workers, _WORKERS_SHARE)
         return [*workers, *_gathering(stretch), *_earlier_base(stretch)]
+    if cause == "economy":
+        return _earlier_base(stretch)
+    if cause == "technology" and stretch.story.words.ages and stretch.gains[cause] > -MOVED:
+        return _races(stretch)
+    if cause == "initiative":
+        return _siege(stretch)
     return []
 
 
 def _economy(stretch: Stretch) -> Iterator[Fact]:
     measures = stretch.story.measures
+    if start := _unequal_start(stretch):
+        yield start
+        return
     workers = _lead(stretch, measures.workers, _WORKERS_SHARE)
     if not (workers and workers[0].strength >= _CLEAR):
         workers += _faded_lead(stretch, measures.workers, _WORKERS_SHARE)
@@ -216,6 +233,16 @@ def _economy(stretch: Stretch) -> Iterator[Fact]:
     yield from _upgrades(stretch, "economy", 0.45)
     yield from _idleness(stretch)
     yield from _bank(stretch)
+
+
+def _unequal_start(stretch: Stretch) -> Fact | None:
+    """The first standing may show a lead that no play can have made."""
+    workers, readings = stretch.story.measures.workers, stretch.story.log.readings
+    ours, theirs = stretch.before.of(workers)
+    if ours >= 1.5 * theirs + 5 and stretch.since_ms <= readings["game_ms"][0] <= RECENT_MS:
+        deed = f"began an unequal game with more {workers.noun}"
+        return Fact(10, stretch.gainer, deed, stretch.figures(workers))
+    return None
 
 
 def _growth(stretch: Stretch) -> Iterator[Fact]:
@@ -267,6 +294,8 @@ def _openings(stretch: Stretch) -> Iterator[Fact]:
     story = stretch.story
     if len(story.info.players) != 2 or stretch.peak_ms > _RUSH_MS:
         return
+    if stretch.gains["economy"] < stretch.gains["army"]:  # the units say more than their plan
+        return
     number = {player.side: player.number for player in story.info.players}
     ours, theirs = (
         story.opening(number[side], stretch.peak_ms) for side in (stretch.side, 1 - stretch.side)
@@ -316,10 +345,10 @@ def _bank(stretch: Stretch) -> Iterator[Fact]:
         if min(ours - theirs, saved) >= 2 * bank.floor and not stretch.now.is_rough(bank):
             yield Fact(0.3, stretch.gainer, f"saved up {bank.amount(ours)}")
         return
-    for totals, when in (
-        (stretch.now, ""),
-        (stretch.totals(peak_ms), f" at {stretch.clock(peak_ms)}"),
-    ):
+    peak = stretch.totals(peak_ms)
+    if not peak.since(stretch.before, bank)[1] >= 2 * bank.floor:  # it piled up too late to count
+        return
+    for totals, when in ((stretch.now, ""), (peak, f" at {stretch.clock(peak_ms)}")):
         (ours, theirs), (_, piled) = totals.of(bank), totals.since(stretch.before, bank)
         if min(theirs - ours, piled) >= 2 * bank.floor:
             _, income = totals.since(stretch.before, stretch.story.measures.gathered)
@@ -381,6 +410,7 @@ def _races(stretch: Stretch) -> list[Fact]:
 def _arrival(
     stretch: Stretch, name: str, ours: int, theirs: int | None, their_click: int | None
 ) -> list[Fact]:
+    words = stretch.story.words
     deed, since_ms = stretch.story.reaching(name), stretch.since_ms - _LEAD_IN_MS
     if theirs is None:
         strength = 1.2 if ours >= since_ms else 0.7 if ours >= since_ms - _EARLIER_MS else 0
@@ -389,12 +419,15 @@ def _arrival(
         strength = min((theirs - ours) / 60_000, 1.2) * (theirs >= since_ms)
         strength *= 1 if ours >= since_ms else 0.4
         deed += f" {stretch.clock(theirs - ours)} earlier"
+    elif since_ms <= ours < theirs and words.ages and name in words.major:
+        strength = _CLEAR
+        deed += " just ahead"
     else:  # it is a gain only if the side was behind when the stretch began
         behind = min(their_click or theirs, theirs) < stretch.since_ms and theirs + CLOSE_MS <= ours
         strength = min((ours - theirs) / 100_000, 0.9) if behind and ours >= since_ms else 0
-        strength *= 0.8 if name in stretch.story.words.major else 0.3
+        strength *= 0.8 if name in words.major else 0.3
         deed += " to catch up"
-    if not stretch.story.words.ages:  # a base pays less at once than an age
+    if not words.ages:  # a base pays less at once than an age
         strength *= 0.7
     return [Fact(strength, stretch.gainer, deed)] if strength else []
 
@@ -405,6 +438,8 @@ def _click(stretch: Stretch, name: str, ours: int, theirs: int | None) -> list[F
     if ours + CLOSE_MS <= theirs:
         deed = f"clicked up to {name} {stretch.clock(theirs - ours)} earlier"
         return [Fact(min((theirs - ours) / 60_000, 1.1), stretch.gainer, deed)]
+    if ours < theirs and name in stretch.story.words.major:
+        return [Fact(0.45, stretch.gainer, f"clicked up to {name} just ahead")]
     if theirs + CLOSE_MS <= ours and stretch.since_ms - _LEAD_IN_MS <= ours <= stretch.peak_ms:
         strength = 0.7 if name in stretch.story.words.major else SLIGHT
         return [Fact(strength, stretch.gainer, f"answered with the click to {name}")]
@@ -413,7 +448,8 @@ def _click(stretch: Stretch, name: str, ours: int, theirs: int | None) -> list[F
 
 def _upgrades(stretch: Stretch, kind: DeedKind, strongest: float) -> Iterator[Fact]:
     ours, theirs = stretch.deeds(kind)
-    shared = {deed.name for deed in theirs}
+    answers = stretch.story.deeds(1 - stretch.side, kind, stretch.peak_ms, stretch.now_ms)
+    shared = {deed.name for deed in theirs + answers}
     ranked = sorted((one for one in ours if one.rank >= _SLIGHT_COST), key=lambda one: -one.rank)
     own = list(dict.fromkeys(deed.name for deed in ranked if deed.name not in shared))
     if not own:
@@ -443,11 +479,25 @@ def _map_control(stretch: Stretch) -> Iterator[Fact]:
     yield from _buildings(stretch, "landmark", 0.4)
     rush = list(_failed_rush(stretch))
     yield from rush
-    (ours, theirs), since_ms = stretch.latest_play(), stretch.since_ms
+    (ours, theirs), since_ms = stretch.latest_play, stretch.since_ms
     we_had, they_had = play_between(stretch.records, since_ms - RECENT_MS, since_ms, stretch.side)
     yield from _attack(stretch, we_had, ours, theirs)
     if not rush:
         yield from _defence(stretch, they_had, ours, theirs)
+
+
+def _siege(stretch: Stretch) -> Iterator[Fact]:
+    """Fighting that stays in one half is the setting of a swing, even if it is not new."""
+    ours, theirs = stretch.latest_play
+    if min(ours.attacks, theirs.attacks) < _FEWEST_ATTACKS:
+        return
+    before = stretch.before
+    if ours.forward >= 0.75 and theirs.forward < 0.35 and before.ours[ARMY] >= _FEWEST_ATTACKERS:
+        yield Fact(0.45, stretch.gainer, "kept up the pressure", armed=True)
+    elif theirs.forward >= 0.75 and ours.forward < 0.25 and _held(stretch):
+        paid, lost = stretch.rise(stretch.story.measures.losses)
+        if before.theirs[ARMY] >= _FEWEST_ATTACKERS and lost - paid >= _fair_fight(stretch) / 2:
+            yield Fact(1.1, stretch.gainer, f"held at home against {stretch.loser}'s attack")
 
 
 def _held(stretch: Stretch) -> bool:
@@ -463,10 +513,18 @@ def _failed_rush(stretch: Stretch) -> Iterator[Fact]:
         story.deeds(side, "forward", since_ms, min(stretch.peak_ms, _RUSH_MS))
         for side in (stretch.side, 1 - stretch.side)
     )
-    if len(theirs) > len(ours) and _held(stretch):
-        name = theirs[-1].name
-        what = plural(name) if sum(deed.name == name for deed in theirs) > 1 else name
+    if len(theirs) <= len(ours) or not _held(stretch):
+        return
+    name = theirs[-1].name
+    what = plural(name) if sum(deed.name == name for deed in theirs) > 1 else name
+    own, other = stretch.latest_play
+    fought = stretch.now.theirs[LOSSES] - stretch.before.theirs[LOSSES] >= _FEWEST_ATTACKERS
+    if ours and own.forward > other.forward:  # the side's own rush struck first
+        yield Fact(0.7, stretch.gainer, f"attacked from a forward {ours[0].name}")
+    elif name in story.words.landmarks or other.attacks >= _FEWEST_ATTACKS or fought:
         yield Fact(1.1, stretch.gainer, f"held against {stretch.loser}'s forward {what}")
+    else:
+        yield Fact(0.5, f"{stretch.loser}'s forward {what}", "had yet to pay off")
 
 
 def _attack(stretch: Stretch, before: Play, ours: Play, theirs: Play) -> Iterator[Fact]:
@@ -474,11 +532,11 @@ def _attack(stretch: Stretch, before: Play, ours: Play, theirs: Play) -> Iterato
     army = max(totals.ours[ARMY] for totals in (stretch.before, stretch.now))
     forward = ours.forward - before.forward
     if army < _FEWEST_ATTACKERS:
-        if ours.forward >= 0.5 and ours.attacks >= 8:
+        if ours.forward >= 0.5 and ours.attacks >= _FEWEST_ATTACKS:
             yield Fact(0.3, stretch.gainer, f"harassed {stretch.loser}")
     elif forward >= 0.1 and ours.forward >= 0.35:
-        verb = "went on the attack" if ours.attacks >= 8 else "moved out"
-        strongest = 0.7 if ours.attacks >= 8 else 0.45
+        verb = "went on the attack" if ours.attacks >= _FEWEST_ATTACKS else "moved out"
+        strongest = 0.7 if ours.attacks >= _FEWEST_ATTACKS else 0.45
         yield Fact(min(1.5 * forward, strongest), stretch.gainer, verb, armed=True)
     elif ours.forward >= max(0.4, theirs.forward + 0.15):
         yield Fact(0.35, stretch.gainer, "kept up the pressure", armed=True)
@@ -493,7 +551,9 @@ def _defence(stretch: Stretch, before: Play, ours: Play, theirs: Play) -> Iterat
     lost = stretch.now.theirs[LOSSES] - earlier.theirs[LOSSES]
     what = f"{stretch.loser}'s {'harassment' if army < _FEWEST_ATTACKERS else 'attack'}"
     back = before.forward - theirs.forward
-    if back >= 0.2 and lost >= max(1, army / 4) and _held(stretch):
+    paid = stretch.now.ours[LOSSES] - earlier.ours[LOSSES]
+    fought = before.attacks >= _FEWEST_ATTACKS or paid > 0 or lost >= army  # or they were strays
+    if back >= 0.2 and fought and lost >= max(1, army / 4) and _held(stretch):
         yield Fact(
             min(0.5 + back, 0.6 if army < _FEWEST_ATTACKERS else 0.9),
             stretch.gainer,
@@ -501,7 +561,12 @@ def _defence(stretch: Stretch, before: Play, ours: Play, theirs: Play) -> Iterat
         )
     elif back >= 0.2 and not army < _FEWEST_ATTACKERS:
         yield Fact(0.3, stretch.loser, "pulled back")
-    elif theirs.forward >= 0.5 and ours.attacks >= 8 and ours.forward < 0.35 and _held(stretch):
+    elif (
+        theirs.forward >= 0.5
+        and ours.attacks >= _FEWEST_ATTACKS
+        and ours.forward < 0.35
+        and _held(stretch)
+    ):
         yield Fact(0.7, stretch.gainer, f"held at home against {what}")
 
 

@@ -32,7 +32,7 @@ def explain(stretch: Stretch) -> tuple[str, str]:
     """The main cause, and the sentence as a template."""
     gains = stretch.gains
     causes = sorted(gains, key=lambda cause: -gains[cause])
-    if not (rated := _rated(stretch)):
+    if not (rated := _rated(stretch, MOVED) or _rated(stretch, -1)):
         return _held_lead(stretch, causes)
     telling = [one for one in rated if one.fact.strength >= SLIGHT]
     least = max(_REAL_SHARE * gains[causes[0]], MOVED)
@@ -46,16 +46,16 @@ def explain(stretch: Stretch) -> tuple[str, str]:
             continue
         if len(told) == 1:
             fits = _fits(_sentence([first, fact], _BARE))
-        else:  # a third fact must leave room for the figures and for one kind of unit
-            fits = _fits(_sentence(_with_units([*told, fact], stretch, 1), _FIGURES))
+        else:  # a third fact must leave room for the figures and the others' kind of unit
+            fits = _fits(_sentence([*_with_units(told, stretch, 1), fact], _FIGURES))
         if fits:
             told.append(fact)
     sentences = (_sentence(_with_units(told, stretch, kinds), detail) for detail, kinds in _FORMS)
     return main, next(filter(_fits, sentences), None) or _sentence(told, _BARE)
 
 
-def _rated(stretch: Stretch) -> list[_Rated]:
-    """The best first."""
+def _rated(stretch: Stretch, least_gain: float) -> list[_Rated]:
+    """The best first. A cause that gained less offers only what is plain to see."""
     gains = stretch.gains
     whole = sum(gain for gain in gains.values() if gain > 0) or 1
     shares = {cause: max(gain, 0) / whole for cause, gain in gains.items()}
@@ -63,7 +63,7 @@ def _rated(stretch: Stretch) -> list[_Rated]:
     rated = [
         _Rated((_LEAST_SAY + shares[cause]) * min(fact.strength, _STRONGEST), cause, fact)
         for cause, gain in gains.items()
-        for fact in (FINDERS[cause](stretch) if gain >= MOVED else visible(stretch, cause))
+        for fact in (FINDERS[cause](stretch) if gain >= least_gain else visible(stretch, cause))
     ]
     return sorted(rated, reverse=True)
 
@@ -83,7 +83,8 @@ def _fits(template: str) -> bool:
 
 
 def _repeats(fact: Fact, other: Fact) -> bool:
-    return fact.deed == other.deed or fact.deed[:5] == other.deed[:5] == "lost "
+    verb, other_verb = (one.deed.partition(" ")[0] for one in (fact, other))
+    return fact.deed == other.deed or (verb == other_verb and verb in ("lost", "held"))
 
 
 def _sentence(facts: list[Fact], detail: int) -> str:
@@ -116,9 +117,9 @@ def _after_same_verb(deed: str, earlier: str) -> str:
 
 
 def _held_lead(stretch: Stretch, causes: list[str]) -> tuple[str, str]:
-    """Nothing changed, but a lead that lasts counts for more as the match goes on."""
-    view = View(stretch.story, stretch.side, stretch.now_ms, stretch.now, stretch.latest_play())
+    """Nothing stands out, but even a slight lead counts for more as the match goes on."""
+    view = View(stretch.story, stretch.side, stretch.now_ms, stretch.now, stretch.latest_play)
     for cause in sorted(causes, key=lambda cause: cause == "initiative"):  # orders say least
         if fact := main_fact(view, cause):
-            return cause, f"{stretch.gainer} kept an edge ({fact})"
+            return cause, f"{stretch.gainer} came out ahead ({fact})"
     return causes[0], f"{stretch.gainer} gained with no event that stands out"

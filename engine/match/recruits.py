@@ -9,6 +9,7 @@ from .story import Story
 _UNITS, _SOLDIERS = {Kind.TRAIN, Kind.TRAINED}, {Category.ARMY, Category.COMPLEX}
 _ORDER = "player", "kind", "category", "item", "amount", "value"
 _RARE_UNIT = 2.5  # how many staple units another one counts for, where costs are unknown
+_SMALL_UNITS = {"Zergling": 0.4, "Marine": 0.7}  # and the cheapest staples count for less
 _FEWEST_NEW = 3  # staple units that are worth naming
 # By the ending of a name; the first that fits holds.
 _PLURALS = {
@@ -35,7 +36,7 @@ def new_units(story: Story, side: int, since_ms: int, until_ms: int) -> list[str
     for key, own in orders.items():
         count, cost = map(sum, zip(*own, strict=True))
         if count > 1 and (name := story.name_of(*key)):
-            each = 1 if name in story.words.plain_units else _RARE_UNIT
+            each = _SMALL_UNITS.get(name, 1) if name in story.words.plain_units else _RARE_UNIT
             kinds.append((cost or each * count, name))
     kinds.sort(reverse=True)
     names = [name for worth, name in kinds[:2] if worth >= max(0.45 * kinds[0][0], _FEWEST_NEW)]

@@ -115,6 +115,30 @@ def test_a_rush_is_held_only_if_the_workers_live(raided, held):
     assert (sentence == "Ada held against Bo's forward Watch Tower") == held
 
 
+def test_a_proxy_that_has_not_attacked_is_not_held():
+    script = Script().build(480, 2, "Archery Range", (15, 15))
+    script.snapshot(500, workers=(20, 20)).snapshot(600, workers=(20, 20))
+    sentence = reasons(script, since=500, now=600, initiative=0.3)[1]
+    assert sentence == "Bo's forward Archery Range had yet to pay off"
+
+
+def test_a_heavy_raid_is_told_in_place_of_the_totals():
+    script = Script().snapshot(1000, workers=(90, 90))
+    script.snapshot(1100, workers=(90, 60), losses=(40, 80), workers_lost=(2, 30))
+    assert reasons(script, fights=0.3)[1].startswith("Bo lost 30 villagers against 2")
+
+
+def test_an_unequal_start_is_called_one():
+    script = Script().snapshot(60, workers=(99, 14))
+    sentence = reasons(script, since=10, now=70, economy=0.3)[1]
+    assert sentence == "Ada began an unequal game with more villagers (99 to 14)"
+
+
+def test_a_narrow_win_of_the_race_to_a_late_age_is_told():
+    script = Script().reach(1050, 1, "Castle Age").reach(1060, 2, "Castle Age")
+    assert reasons(script, technology=0.3)[1] == "Ada reached Castle Age just ahead"
+
+
 def test_an_army_s_gain_names_its_new_units_as_upgraded_by_then():
     script = Script().snapshot(1000, army=(5, 5)).snapshot(1100, army=(20, 5))
     script.train(900, 1, "Knight", 30).train(1010, 1, "Archer", 12).train(1020, 1, "Monk")
