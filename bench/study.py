@@ -47,6 +47,8 @@ def measure() -> list[Row]:
         (files := Path(scratch, "files")).mkdir()
         count = write_copies(files, -(-FILES // len(list(duels.iterdir()))))
         cache = Path(scratch, "cache")
+        watch(cache, "-c", _READ, duels)  # compiles the kernels
+        (cache / "features").rename(cache / "spent")
         reading_s, reading_mb = watch(cache, "-c", _READ, files)
         command = ("-m", "initiative", "study", "initiative", files, "--out", f"{scratch}/small")
         small_s, small_mb = watch(cache, *command)

@@ -79,7 +79,8 @@ def watch(cache: Path, *arguments: object) -> tuple[float, float]:
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_full_info().pss for member in family))
-        time.sleep(0.1)
+        with suppress(psutil.TimeoutExpired):
+            process.wait(0.5)
     assert process.returncode == 0, command
     return time.perf_counter() - start, peak / 1e6
 
