@@ -23,7 +23,8 @@ from casts import make_cast
 from pictures import Shot
 
 GAME = DATA / "aoe2" / "duels" / "6ca128ce69e480ec.zip"
-CLIP_SECONDS, CAST_SECONDS, FINISHED_SECONDS = 30, 300, 30
+CLIP_SECONDS, FINISHED_SECONDS = 30, 30
+CAST_SECONDS = 1080  # as long as the game takes at its own speed
 MOST_MEGABYTES = 1000
 USUAL = ("mov", "webm", "cast")
 
