@@ -66,7 +66,7 @@ def measure() -> list[Row]:
 def effort() -> list[Row]:
     """Made-up games, since copies would reward a forest for learning them by heart."""
     random, rows = np.random.default_rng(0), []
-    for games in (5000, PAPER_GAMES):
+    for games in (5000, 15_000):
         shares = random.beta([[2.6], [2]], 3, (games, 2, 3))  # the winner is a little more forward
         both = np.concatenate([shares, shares[:, ::-1]], -1)
         experiment = Experiment.of("", 0, {str(at): both[..., at] for at in range(6)})
