@@ -17,10 +17,6 @@ SUFFIXES = (".aoe2record", ".mgz", ".mgx", ".mgl", ".sc2replay", ".jsonl")
 READERS = ("mgz", "aocref", "sc2reader")  # distributions whose version can change what is decoded
 UNPACK = "a {} archive cannot be read; unpack it, or pack it as a zip"
 SIMULATED = Path(__file__).parent / "aoe2" / "assets" / "simulated.aoe2record"
-EMPTY_MATCH = (  # the least that can be scored, in the format that needs no kernel to decode
-    b'{"type":"match","format":1,"game":"none","map_size":[1,1],'
-    b'"players":[{"number":1,"name":"A"},{"number":2,"name":"B"}]}\n'
-)
 
 
 class _Format(NamedTuple):
