@@ -14,11 +14,9 @@ from ..players.ratings import Ratings
 from ..recordings.pool import Workers
 from .corpus import Corpus, Entry, Skip, label
 from .extracts import Summary
-from .recipes import MIN_MATCHES, PAPER, prepare
+from .recipes import MIN_MATCHES, PAPER, Chances, chances_before, prepare
 from .validation import (
-    Chances,
     Scored,
-    chances_before,
     cross_validate,
     fit_panel,
     has_seen,

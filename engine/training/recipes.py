@@ -18,6 +18,10 @@ from ..features.columns import Column
 from ..features.fold import FEATURE_VERSION, columns
 from ..features.tally import WINDOW_MS, WINDOWS
 from ..match.choice import GENERIC, VARIANTS
+from ..messages import Pregame
+from ..players.entry import Entry as Played
+from ..players.pregame import pregames
+from ..players.ratings import Ratings
 from ..recordings.pool import Workers
 from .corpus import Corpus, Entry
 
@@ -26,6 +30,8 @@ ENDINGS = {ending.lstrip("-") or "full": ending for ending in VARIANTS}
 
 _BLEND_MS = 60_000
 _THIN_SHARE = 0.35  # the last forest starts where no more than this share of matches is left
+
+Chances = Sequence[Pregame | None]  # by match
 
 
 # A recipe is sent to other processes, which a lambda cannot be.
@@ -79,7 +85,10 @@ class Recipe:
             Input(column.sign, column.linear, column.window, column.firm)
             for column in chosen.values()
         ]
-        examples = [_example(match, [0, *chosen]) for match in matches]
+        examples = [
+            _example(match, [0, *chosen], pregame)
+            for match, pregame in zip(matches, chances_before(matches), strict=True)
+        ]
         spread = partial(Workers(jobs).map, label="")
         with threadpool_limits(1):  # threads change the order of sums
             return fit_model(card, inputs, examples, forests, self.settings, seed, spread)
@@ -93,8 +102,14 @@ class Recipe:
         return column.fitted and not needless and column.needs <= self.needs and self.keeps(column)
 
 
-def _example(match: Entry, places: list[int]) -> Example:
-    pregame = match.summary.pregame
+def chances_before(matches: Sequence[Entry], ratings: Ratings = "auto") -> Chances:
+    """The pre-game chances that any other command would give these matches."""
+    summaries = (match.summary for match in matches)
+    entries = [Played(each.info, True, each.winner, each.player_ratings) for each in summaries]
+    return pregames(entries, ratings)
+
+
+def _example(match: Entry, places: list[int], pregame: Pregame | None) -> Example:
     log_odds = math.log(pregame.win[0] / pregame.win[1]) if pregame else 0.0
     return Example(match.arrays["rows"][:, places], match.summary.winner == 0, log_odds)
 

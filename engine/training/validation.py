@@ -19,16 +19,12 @@ from ...models.scorer import LEAD, SPREAD
 from ..features.table import read_table
 from ..match.choice import scorer_for
 from ..messages import Pregame
-from ..players.entry import Entry as Played
-from ..players.pregame import pregames
-from ..players.ratings import Ratings
 from ..recordings.pool import Workers
 from .corpus import Entry, read_again
 from .extracts import Summary
-from .recipes import Recipe
+from .recipes import Chances, Recipe, chances_before
 
 Panel = Mapping[str, Sequence[Sequence[Model]]]  # by name and match, the models that score it
-Chances = Sequence[Pregame | None]  # by match
 
 
 class Scored(NamedTuple):
@@ -107,13 +103,6 @@ def score(
             scored[name].on_air[at].append(on_air)
             scored[name].position[at].append(position)
     return scored
-
-
-def chances_before(matches: Sequence[Entry], ratings: Ratings = "auto") -> Chances:
-    """The pre-game chances that any other command would give these matches."""
-    summaries = (match.summary for match in matches)
-    entries = [Played(each.info, True, each.winner, each.player_ratings) for each in summaries]
-    return pregames(entries, ratings)
 
 
 def packed(model: Model) -> bytes:
