@@ -153,12 +153,29 @@ def test_the_python_examples_run(tmp_path):
         assert "%" in python("-c", example, cwd=tmp_path)
 
 
-def test_links_in_the_docs_lead_somewhere():
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    """The names that GitHub gives the headings of a page."""
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(page, link):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+def test_links_in_the_docs_lead_to_a_file_and_its_heading():
     pages = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
     links = [
         (page, link)
         for page in pages
-        for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+        for link in re.findall(r"\]\((?!https?:)([^)]+)", prose(page))
     ]
-    assert len(links) > 10
-    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+    assert sum("#" in link for _, link in links) > 10
+    assert not leads_somewhere(ROOT / "README.md", "#no-such-heading")
+    assert [(page.name, link) for page, link in links if not leads_somewhere(page, link)] == []
