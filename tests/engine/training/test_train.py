@@ -21,6 +21,7 @@ from initiative.engine.training.corpus import read_corpus, thinned
 from initiative.engine.training.extracts import training_rows
 from initiative.engine.training.recipes import ENDINGS, prepare
 from initiative.models.file import SHIPPED
+from initiative.models.model import HALF_LIFE_MS
 
 
 def read(*paths):
@@ -196,7 +197,8 @@ import resource, signal, sys
 from pathlib import Path
 from initiative.adapters.sources import Recording
 from initiative.engine.training import extracts
-from initiative.models.file import SHIPPED, load_model, save_model
+from initiative.models.file import SHIPPED
+from initiative.models.model import HALF_LIFE_MS, load_model, save_model
 what, recording, cache, model = sys.argv[1], Recording(Path(sys.argv[2])), *map(Path, sys.argv[3:])
 extracts.cache_folder = lambda: cache
 extracts.read_table(recording.read())
@@ -230,3 +232,12 @@ def test_every_real_duel_is_used_with_its_winner():
     found = read(DATA / "aoe2" / "duels")
     winners = {match.recording.path.name: match.summary.winner + 1 for match in found.matches}
     assert winners == {row["file"]: int(row["winner"]) for row in table("aoe2/duels.csv")}
+
+
+def test_the_pregame_chance_fades_as_those_from_earlier_games_deserve(tmp_path):
+    """The two take turns to win, so their last result is a chance that should not last."""
+    for seed in range(12):
+        game = duel(seed, played_at=1_780_000_000 + 3600 * seed)
+        (tmp_path / f"{seed}.aoe2record").write_bytes(game)
+    recipe, found = prepare(read(tmp_path))
+    assert recipe.fit(found.matches).card.pregame_half_life_ms < HALF_LIFE_MS
