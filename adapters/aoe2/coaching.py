@@ -58,6 +58,14 @@ COACHING = Coaching(
             "Wall the woodlines and the gold, and garrison at the first alarm.",
         ),
     },
+    margins={
+        "idle": 2,
+        "unspent": 600,
+        "late_age": 60,
+        "late_economy_upgrade": 180,
+        "late_army_upgrade": 180,
+        "raid": 4,
+    },
     first_workers=range(3, 8),
     worker_ms=25_000,
     worker_cost=50,
@@ -69,6 +77,8 @@ COACHING = Coaching(
     slow_starters=("Chinese", "Maya", "Mayans"),
     full_supply=180,
     spell_ms=90_000,
+    usual_bank=15,
+    fewest_workers=20,
     savings={
         _FEUDAL: Saving(500, 180_000),
         _CASTLE: Saving(1000, 300_000),
@@ -78,4 +88,7 @@ COACHING = Coaching(
     milestone_gain=0.4,
     upgrades=_UPGRADES,
     peers=peers,
+    base="town centre",
+    house="house",
+    housed_sure_losses=2,
 )

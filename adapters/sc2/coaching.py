@@ -52,6 +52,15 @@ COACHING = Coaching(
         ),
         "bad_trade": Wording("Bad trade", "Scout their army before you engage, and retreat early."),
     },
+    margins={
+        "supply_block": 45,
+        "worker_gap": 2,
+        "unspent": 600,
+        "late_base": 60,
+        "late_army_upgrade": 180,
+        "raid": 4,
+        "bad_trade": 600,
+    },
     first_workers=range(12, 14),
     worker_ms=1000 * WORKER_SECONDS,
     worker_cost=50,
@@ -61,8 +70,12 @@ COACHING = Coaching(
     enough_workers=44,
     full_supply=180,
     spell_ms=60_000,
+    usual_bank=15,
+    fewest_workers=20,
     savings={"Spire": Saving(1600, 0, 130_000)},  # for the first mutalisks
     milestone_gain=0.25,
     upgrades=_UPGRADES,
     peers=peers,
+    blocks_ms=1_008_000,
+    spendable=400,
 )

@@ -21,11 +21,8 @@ from .standing import totals_at
 from .timeline import Timeline
 
 _LONGEST_WAIT_S = 600  # for an upgrade; a longer wait counts as this
-_FEWEST_WORKERS = 20  # this steadies the resources per worker of the first minutes
-_USUAL_BANK = 15  # for each worker, in any well-run economy
-_FEW_LOSSES = 2
-_BLOCKS_MS = 1_008_000  # until when supply blocks count
-_SPENDABLE = 400  # with less in the bank, a block holds little up
+_LATE_SHARE = 0.08  # of a milestone's time, the least margin
+_CLEARLY_WORSE = 1.5  # times the opponent's losses in a fight
 _WON = 0.9  # a chance above which hoarding costs nothing
 _HOUSED_S = 15  # a wait for a house that is worth a word
 
@@ -57,16 +54,19 @@ def _idle(play: Performance, kind: LessonKind) -> Iterator[Habit]:
     if not np.isfinite(idle := play.figure("idle_seconds")[play.growth]).any():
         return
     since_ms, until_ms = play.times[play.growth][[0, -1]].tolist()
-    grown_ms, grown = play.reached(play.coaching.grown_at), play.coaching.grown_at
-    when = f"before {grown}" if grown_ms - until_ms < 30_000 else f"by {play.clock(until_ms)}"
+    coaching = play.coaching
+    has_grown = play.reached(coaching.grown_at) - until_ms < 30_000
+    when = f"before {coaching.grown_at}" if has_grown else f"by {play.clock(until_ms)}"
     housed = np.nan_to_num(play.figure("housed_seconds")[play.growth])
-    # After the first few losses, the number of units is too unsure to tell a wait for a house.
-    sure_s = housed[play.figure("losses")[play.growth] <= _FEW_LOSSES].max(initial=0)
+    sure = play.figure("losses")[play.growth] <= coaching.housed_sure_losses
+    sure_s = housed[sure].max(initial=0)
     seconds = idle[-1] - idle[0] - (housed[-1] - sure_s)
-    text = f"The town centre stood idle for about {play.clock(1000 * seconds)} {when}"
+    text = f"The {coaching.base} stood idle for about {play.clock(1000 * seconds)} {when}"
     habit = _lost_time(play, kind, seconds, since_ms, until_ms, text)
     if sure_s >= _HOUSED_S:
-        housing = f"For at least {play.clock(1000 * sure_s)} of that, it waited for a house"
+        housing = (
+            f"For at least {play.clock(1000 * sure_s)} of that, it waited for a {coaching.house}"
+        )
         habit = replace(habit, text=f"{habit.text}. {housing}")
     yield habit
 
@@ -98,7 +98,7 @@ def _lost_time(
         scale=span_s,
         since_ms=since_ms,
         until_ms=until_ms,
-        margin=2 * worker_s,
+        margin=play.coaching.margins[kind] * worker_s,
         price=play.missing_worker((since_ms + until_ms) / 2) / worker_s,
         text=f"{text}, which is {play.in_workers(seconds)}",
     )
@@ -106,12 +106,13 @@ def _lost_time(
 
 def _supply_block(play: Performance, kind: LessonKind) -> Iterator[Habit]:
     """The time between readings that show no free supply, while there was money to spend."""
-    early = play.times <= min(_BLOCKS_MS, play.end_ms - GIVING_UP_MS)
+    coaching = play.coaching
+    early = play.times <= min(coaching.blocks_ms, play.end_ms - GIVING_UP_MS)
     times, cap = play.times[early], play.figure("supply_cap")[early]
     if not play.is_usual or np.isfinite(cap).sum() < 2:
         return
-    full = (cap - play.figure("supply")[early] < 1) & (cap < play.coaching.full_supply)
-    rich = play.figure("bank")[early] >= _SPENDABLE
+    full = (cap - play.figure("supply")[early] < 1) & (cap < coaching.full_supply)
+    rich = play.figure("bank")[early] >= coaching.spendable
     blocked = np.flatnonzero(full[:-1] & full[1:] & (cap[:-1] == cap[1:]) & rich[1:])
     if not len(blocked):
         yield Habit(kind=kind, value=0)
@@ -124,11 +125,11 @@ def _supply_block(play: Performance, kind: LessonKind) -> Iterator[Habit]:
         value=seconds,
         since_ms=int(times[blocked[0]]),
         until_ms=int(times[blocked[-1] + 1]),
-        margin=45,
+        margin=coaching.margins[kind],
         price=income / 2,
-        text=f"Supply was blocked for about {play.clock(1000 * seconds)} with {_SPENDABLE} or more "
-        f"in the bank, the longest at {worst:.0f}, which held up roughly "
-        f"{_round(income * seconds)} resources",
+        text=f"Supply was blocked for about {play.clock(1000 * seconds)} with "
+        f"{coaching.spendable} or more in the bank, the longest at {worst:.0f}, which held up "
+        f"roughly {_round(income * seconds)} resources",
     )
 
 
@@ -146,14 +147,14 @@ def _unspent(play: Performance, kind: LessonKind) -> Iterator[Habit]:
     free = np.nan_to_num(bank) - saved
     free[np.maximum.accumulate(play.figure("supply") >= coaching.full_supply)] = 0
     free[play.chances > _WON] = 0
-    workers = np.fmax.accumulate(np.fmax(play.workers, _FEWEST_WORKERS))
+    workers = np.fmax.accumulate(np.fmax(play.workers, coaching.fewest_workers))
     # The spell that begins at each reading, and the least that was free in it.
     lasts = np.searchsorted(times, times + coaching.spell_ms)
     if not (count := np.count_nonzero(lasts < len(times))):
         return
     edges = np.column_stack([np.arange(count), lasts[:count] + 1]).ravel()
     held = np.minimum.reduceat(np.append(free, 0), edges)[::2]
-    first = int((held - _USUAL_BANK * workers[lasts[:count]]).argmax())
+    first = int((held - coaching.usual_bank * workers[lasts[:count]]).argmax())
     last, scale, amount = int(lasts[first]), float(workers[lasts[first]]), float(held[first])
     while last + 1 < len(times) and free[last + 1] >= amount:
         last += 1
@@ -172,7 +173,7 @@ def _unspent(play: Performance, kind: LessonKind) -> Iterator[Habit]:
         unit="resources",
         since_ms=int(times[first]),
         until_ms=int(times[last]),
-        margin=max(600, _USUAL_BANK * scale),
+        margin=max(coaching.margins[kind], coaching.usual_bank * scale),
         price=1,
         text=text,
     )
@@ -182,7 +183,7 @@ def _late_milestone(play: Performance, kind: LessonKind) -> Iterator[Habit]:
     """It is clear only if the opponents were well ahead, since a long war delays both sides."""
     if not play.is_usual:
         return
-    words, margin_s = play.story.words, 60
+    margin_s = play.coaching.margins[kind]
     for name in play.story.info.milestones:
         if (peers := play.peers(name)) is None:
             continue
@@ -191,22 +192,20 @@ def _late_milestone(play: Performance, kind: LessonKind) -> Iterator[Habit]:
         rival_ms = median_low(play.reached(name, number) for number in play.opponents)
         habit = Habit(kind=kind, subject=name, peers=peers, value=until_ms / 1000, whole=whole)
         if until_ms - rival_ms >= 1000 * margin_s:
-            title, behind = (
-                name if words.ages else f"The {name.lower()}",
-                play.clock(until_ms - rival_ms),
-            )
-            came = "came" if words.ages else "was finished"
-            late = (
-                f"{came} at" if whole else f"had not {'come' if words.ages else 'been finished'} by"
-            )
+            if play.story.words.ages:
+                late = f"{name} came at" if whole else f"{name} had not come by"
+            else:
+                finished = "was finished at" if whole else "had not been finished by"
+                late = f"The {name.lower()} {finished}"
+            behind = play.clock(until_ms - rival_ms)
             whose = "the opponent's" if len(play.opponents) == 1 else "half of the opponents'"
             habit = replace(
                 habit,
                 since_ms=int(rival_ms),
                 until_ms=until_ms,
-                margin=max(margin_s, 0.08 * habit.value),
+                margin=max(margin_s, _LATE_SHARE * habit.value),
                 price=play.coaching.milestone_gain * play.income(rival_ms),
-                text=f"{title} {late} {play.clock(until_ms)}, {behind} after {whose}",
+                text=f"{late} {play.clock(until_ms)}, {behind} after {whose}",
             )
         yield habit
         if not whole:
@@ -269,7 +268,7 @@ def _wait_for(
         whole=got_ms <= play.end_ms or seconds >= _LONGEST_WAIT_S,
         since_ms=int(due_ms),
         until_ms=until_ms,
-        margin=180,
+        margin=play.coaching.margins[kind],
         text=f"{upgrade.name} {late} {play.clock(until_ms)}, {play.clock(1000 * seconds)} after "
         f"{upgrade.after if open_ms >= enough_ms else enough_text}",
     )
@@ -291,7 +290,7 @@ def _raid(play: Performance, kind: LessonKind) -> Iterator[Habit]:
                 unit="workers",
                 since_ms=bout.moment.since_ms,
                 until_ms=bout.moment.until_ms,
-                margin=5 if measure.hedge else 4,
+                margin=play.coaching.margins[kind] + bool(measure.hedge),  # one more if estimated
                 price=play.coaching.worker_cost + play.missing_worker(bout.moment.until_ms),
                 text=f"A raid killed {measure.amount(lost)}{'' if bout.rough else had}",
             )
@@ -305,7 +304,7 @@ def _bad_trade(play: Performance, kind: LessonKind) -> Iterator[Habit]:
     (rival,), worst = play.opponents, Habit(kind=kind, value=0, unit="resources")
     for bout in play.bouts("fight"):
         lost, paid = play.lost("lost_value", bout), play.lost("lost_value", bout, rival)
-        if lost - paid > worst.value and lost >= 1.5 * paid:
+        if lost - paid > worst.value and lost >= _CLEARLY_WORSE * paid:
             ours, theirs = (play.figure("army_supply", n)[bout.first] for n in (None, rival))
             worst = Habit(
                 kind=kind,
@@ -313,7 +312,7 @@ def _bad_trade(play: Performance, kind: LessonKind) -> Iterator[Habit]:
                 unit="resources",
                 since_ms=bout.moment.since_ms,
                 until_ms=bout.moment.until_ms,
-                margin=600,
+                margin=play.coaching.margins[kind],
                 price=1,
                 text=f"A fight that began with {ours:.0f} army supply against {theirs:.0f} cost "
                 f"units worth {lost:,} resources, against {paid:,} of theirs",

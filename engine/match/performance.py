@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf
 from typing import NamedTuple
 
@@ -72,12 +72,12 @@ class Performance:
         entries, deeds = self.story.log.entries, defaultdict(list)
         own = (entries["player"] == self.player.number) & (entries["category"] != Category.WORKER)
         upgrades = (entries["kind"] == Kind.RESEARCH) | (entries["kind"] == Kind.RESEARCHED)
-        columns = (entries[name][own | upgrades].tolist() for name in _DEED_FIELDS)
+        wanted = own | upgrades
+        columns = (entries[name][wanted].tolist() for name in _DEED_FIELDS)
+        name_of = cache(self.story.name_of)
         for game_ms, kind, number, item, amount in zip(*columns, strict=True):
             if kind in _DEEDS:
-                deeds[number, self.story.name_of(kind, item)] += [game_ms] * min(
-                    amount, _MOST_AT_ONCE
-                )
+                deeds[number, name_of(kind, item)] += [game_ms] * min(amount, _MOST_AT_ONCE)
         return deeds
 
     @cached_property

@@ -248,7 +248,7 @@ def test_the_aggregates_take_the_nearest_winners_where_few_are_similar():
 @pytest.mark.parametrize("game", COACHED)
 def test_every_kind_has_a_shipped_yardstick(game):
     kinds = {topic.split(",")[0] for topic in yardstick.shipped().norms[game]}
-    assert kinds == set(coaching_of(game).kinds)
+    assert kinds == set(coaching_of(game).kinds) == set(coaching_of(game).margins)
 
 
 def test_the_coaching_uses_the_catalogues_names():
