@@ -26,7 +26,7 @@ class LiveMark(Mark):
 class PackMark(Mark):
     name: str  # the recording's label
     on_air: bool = True  # or the caster had gone back to live matches
-    places: dict[str, int] = {}  # by label, where its other recordings were left
+    places: dict[str, int] = {}  # by a pack's path and a label, where recordings were left
 
 
 class Rated(msgspec.Struct):

@@ -413,7 +413,7 @@ class Broadcast:
                 return self._next(now)
             case c.Open():
                 path = c.typed_path(command.path)
-                return lambda: Playlist.open(path, read).playable().cued()
+                return lambda: Playlist.open(path, read).playable().after(playlist).cued()
             case _ if not playlist:
                 raise InitiativeError("no recordings are open")
             case c.Pick(index=index):

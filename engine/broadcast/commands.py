@@ -81,7 +81,10 @@ class Undo(Command):
 
 
 class Open(Command):
-    """Switch to a recording, a folder or zip of them, or a match's id or link, paused at 0:00."""
+    """Switch to a recording, a folder or zip of them, or a match's id or link, paused at 0:00.
+
+    A pack that has been open keeps its place in each game.
+    """
 
     path: FilePath
 

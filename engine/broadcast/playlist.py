@@ -35,7 +35,7 @@ class Playlist:
     index: int
     slot: Slot
     ids: dict[int, str]  # by index, of the matches that are known so far; empty if unreadable
-    places: dict[str, int] = field(default_factory=dict)  # by label, where each was left
+    places: dict[str, int] = field(default_factory=dict)  # by ``_name``, also of earlier packs
     cut_short: int | None = None  # the recording that Next has just left in the middle
 
     @classmethod
@@ -86,11 +86,16 @@ class Playlist:
         """Stand at another recording. One that was left at its end starts again."""
         if index >= len(self.recordings):
             raise InitiativeError(f"there are only {len(self.recordings)} recordings")
-        left_ms = 0 if self._played_out else self.slot.clock.game_ms
-        places = self.places | {self.labels[self.index]: left_ms}
         slot = Slot(read(self.recordings[index]), self.slot.launch_speed)
         self.ids[index] = slot.source.id or ""
-        return replace(self, index=index, slot=slot, places=places, cut_short=None)
+        return replace(self, index=index, slot=slot, places=self._places_now(), cut_short=None)
+
+    def after(self, earlier: "Playlist | None") -> "Playlist":
+        """With the places that were kept before it was opened. A lone recording starts again."""
+        places = earlier._places_now() if earlier else {}
+        if len(self.recordings) == 1:
+            places.pop(self._name, None)
+        return replace(self, places=places)
 
     def next(self, read: Read, cue: Event) -> Callable[[], "Playlist"]:
         """The job that reads the next recording. One that is bad takes its turn like any other."""
@@ -106,7 +111,7 @@ class Playlist:
         return self
 
     def cued(self, event: Event = Event.CUE) -> "Playlist":
-        place_ms = self.places.get(self.labels[self.index], 0)
+        place_ms = self.places.get(self._name, 0)
         if place_ms and event is Event.CUE:
             self.slot.reopen(short_of_ending(self.slot.source, place_ms))
         else:
@@ -126,6 +131,16 @@ class Playlist:
     @property
     def ids_in_order(self) -> list[str]:
         return [self.ids.get(index, "") for index in range(len(self.recordings))]
+
+    def _places_now(self) -> dict[str, int]:
+        left_ms = 0 if self._played_out else self.slot.clock.game_ms
+        places = self.places | {self._name: left_ms}
+        return {name: game_ms for name, game_ms in places.items() if game_ms}
+
+    @property
+    def _name(self) -> str:
+        """Of the current recording. Unlike a label, no other pack has it."""
+        return f"{path_text(self.path)}/{self.labels[self.index]}"
 
     @property
     def _played_out(self) -> bool:

@@ -94,6 +94,21 @@ def test_a_pack_keeps_its_place_in_each_game_also_through_a_restart(show):
     assert show.do("pick", index=1).game_ms == 0
 
 
+@pytest.mark.parametrize("meanwhile", [False, True])
+def test_a_pack_that_is_opened_again_has_kept_its_places(show, pack, tmp_path, meanwhile):
+    show.do("seek", to="5:00")
+    show.do("next")
+    show.do("seek", to="2:00")
+    if meanwhile:
+        (lone := tmp_path / "lone.aoe2record").write_bytes(GAMES[2])
+        for _ in range(2):
+            assert show.do("open", path=str(lone)).game_ms == 0
+            show.do("seek", to="1:00")
+        show.restart()
+    assert show.do("open", path=str(pack)).game_ms == 300_000
+    assert show.do("pick", index=1).game_ms == 120_000
+
+
 def test_a_fast_speed_on_the_desk_never_plays_through_the_pack(show):
     show.do("speed", times=1000, confirm=True)
     show.do("play")
