@@ -54,8 +54,7 @@ def pregames(entries: Sequence[Entry], ratings: Ratings) -> list[Pregame | None]
     """
     if ratings == "off":
         return [None] * len(entries)
-    if ratings == "book":
-        enter_match(*entries)
+    booked = _through_book(entries) if ratings == "book" else {}
 
     @cache
     def history(game: str) -> History:
@@ -64,7 +63,7 @@ def pregames(entries: Sequence[Entry], ratings: Ratings) -> list[Pregame | None]
             for entry in entries
             if entry.info.game == game and entry.counts and entry.info.played_at
         ]
-        return History([*_from_book(game), *dated] if ratings == "book" else dated)
+        return History([*booked.get(game, []), *dated])
 
     return [
         known_pregame(entry, ratings, entries[0]) or history(entry.info.game).pregame(entry)
@@ -119,9 +118,12 @@ def enter_match(*entries: Entry) -> None:
         _log.warning("%s", error)
 
 
-def _from_book(game: str) -> list[Played]:
+def _through_book(entries: Sequence[Entry]) -> dict[str, list[Played]]:
+    """By game, what the book held before these were entered. A read-only one still answers."""
+    book, held = Book(), {}
     try:
-        return Book().matches(game)
+        held = {game: book.matches(game) for game in {entry.info.game for entry in entries}}
+        book.enter(entries)
     except BookError as error:
         _log.warning("%s", error)
-        return []
+    return held

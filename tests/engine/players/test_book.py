@@ -17,7 +17,7 @@ from support import ROOT
 from initiative.engine.players import book as module
 from initiative.engine.players.book import Book, BookError
 from initiative.engine.players.history import History
-from initiative.engine.players.pregame import enter_match, find_pregame
+from initiative.engine.players.pregame import enter_match, find_pregame, pregames
 from initiative.engine.players.strengths import PRIOR_EVIDENCE, RATE, Strength, after_result
 
 SAMPLE = ROOT / "tests" / "stored" / "players-1.sqlite"
@@ -206,6 +206,8 @@ def test_a_book_that_cannot_be_used_stops_nothing_and_is_left_alone(book, spoil,
     enter_match(entry(7, "Ada", "Bo"))
     pregame, note, _ = find_pregame(entry(8, "Ada", "Bo"))
     assert pregame is None and str(book.path) in note and str(book.path) in caplog.text
+    caplog.clear()
+    assert pregames([entry(8, "Ada", "Bo")], "book") == [None] and len(caplog.records) == 1
     assert book.path.read_bytes() == before
 
 
