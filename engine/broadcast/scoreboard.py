@@ -15,16 +15,15 @@ from ...errors import InitiativeError
 from ..messages import MatchCard, Pregame, Result, Side
 from ..players.people import side_of_first
 from ..players.ratings import turned
-from ..players.series import numbered, score, series_chance, wins_needed
+from ..players.series import Favour, chances_if, numbered, score, series_chance, wins_needed
 from . import commands as c
 from .scene import MAX_POINTS, AiredGame, AiredGames
-from .series import CastGame, Given, Origin, Series, series_of
+from .series import CastGame, Given, Origin, Series, forget_oldest, series_of
 from .store import Store
 
 if TYPE_CHECKING:
     from ..match.timeline import Timeline
 
-_MAX_SERIES = 200
 _CLOSING_MS = 180_000  # a point that is given this near to a game's end is for that game
 _CURVE_POINTS = 120
 
@@ -116,15 +115,14 @@ class Scoreboard:
             if origin.new and (old := series.game(card.id)) and old.recorded is not None:
                 old.id += f" {len(series.games)}"
             self._unplayed = CastGame(id=card.id, map=card.map, played_at=origin.played_at)
-            series.place(replace(self._unplayed), origin.pack_ids)
+            reset_at_its_end = series.stood == (card.id, True) and not series.game(card.id)
+            if not reset_at_its_end:  # or it comes back only if it is cast again
+                series.place(replace(self._unplayed), origin.pack_ids)
             series.stand_at(card.id)
             series.stood = (card.id, False)
             self.store.series[series.key] = series
             self.store.names = self.store.names.carried_to(card.sides)
-            oldest_first = sorted(self.store.series.values(), key=lambda one: one.aired_at)
-            for old_series in oldest_first[:-_MAX_SERIES]:
-                keys.add(self.store.series.pop(old_series.key).key)
-            keys.add(series.key)
+            keys |= {series.key, *forget_oldest(self.store.series)}
         self.sides, self._turned = card.sides, side_of_first(series.sides, card.sides) == 1
         self._game_id, self._counts = series.stood
         self._result, self._next_best_of = msgspec.UNSET, 0
@@ -162,9 +160,9 @@ class Scoreboard:
             game, series.aired_at = self._own_game(), wall
             if not result:
                 game.forget_glimpse()
-            if result and game.recorded is None:
+            if result and (game.recorded is None or not game.ending):
                 game.ending = self._turn_game(_ending(card, result, timeline))
-                if result.winner is not None:
+                if result.winner is not None and game.recorded is None:
                     series.record(game, self._turn(result.winner), cast=cast)
             elif game.winner is None:
                 game.ending = None
@@ -301,16 +299,20 @@ class Scoreboard:
         ]
         if not (best_of := self.series.best_of):
             return AiredGames(games)
-        points, chance = self._score(), pregame.win[0] if pregame else 0.5
-        needed = wins_needed(points, best_of)
-        own = self.series.game(self._game_id)
-        if self._counts or not all(needed) or (own and own.struck):
-            outcomes = [points, points]
-        else:
-            outcomes = [(points[0] + 1, points[1]), (points[0], points[1] + 1)]
-        if_won, if_lost = (series_chance(outcome, best_of, chance) for outcome in outcomes)
+        needed = wins_needed(self._score(), best_of)
         match_point = (needed[0] == 1, needed[1] == 1) if all(needed) else (False, False)
-        return AiredGames(games, best_of, match_point, (if_won, if_lost))
+        return AiredGames(games, best_of, match_point, self._chance_if(Favour.of(pregame)))
+
+    def _chance_if(self, favour: Favour) -> tuple[float, float]:
+        points, best_of = self._score(), self.series.best_of
+        own = self.series.game(self._game_id)
+        struck = own and own.struck
+        if not (self._counts or struck) and all(wins_needed(points, best_of)):
+            return chances_if(points, best_of, favour)
+        if self._counts and not struck and own and own.winner is not None:
+            favour = favour.after(self._turn(own.winner))
+        chance = series_chance(points, best_of, favour)
+        return chance, chance
 
 
 def _ending(card: MatchCard, result: Result, timeline: "Timeline") -> AiredGame:

@@ -18,6 +18,8 @@ from .scene import AiredGame
 
 _KEPT_SECONDS = 3 * 24 * 3600  # the same people start a new series after this long
 _BREAK_SECONDS = 3600  # the longest between two live games, in a series of no set length
+_MAX_SERIES = 200
+_MAX_ENDINGS = 50  # in all series together; each holds a curve, and a break shows twelve
 
 
 class Origin(NamedTuple):
@@ -196,6 +198,19 @@ def series_of(
         if moved_on or wall - last.aired_at > _BREAK_SECONDS:
             return None
     return last
+
+
+def forget_oldest(known: dict[str, Series]) -> set[str]:
+    """Drop the oldest series, and the curves of the oldest games. Returns the keys of those."""
+    newest_first = sorted(known.values(), key=lambda one: one.aired_at, reverse=True)
+    changed = {known.pop(series.key).key for series in newest_first[_MAX_SERIES:]}
+    endings = [
+        (series, game) for series in newest_first for game in reversed(series.games) if game.ending
+    ]
+    for series, game in endings[_MAX_ENDINGS:]:
+        game.ending = None
+        changed.add(series.key)
+    return changed
 
 
 def _played_since(series: Series, other: Series) -> bool:

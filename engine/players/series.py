@@ -5,9 +5,14 @@ All that is by side follows the sides of the series, whichever slots the players
 
 from collections.abc import Iterable, Iterator
 from math import comb
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
+
+from ..messages import Pregame
+
+# What a chance from earlier results is worth, chosen on the earlier series of bench/series.py.
+_GUESS_GAMES = 4
 
 
 class Game(msgspec.Struct, kw_only=True):
@@ -47,13 +52,45 @@ def wins_needed(points: tuple[int, int], best_of: int) -> tuple[int, int]:
     return max(enough - points[0], 0), max(enough - points[1], 0)
 
 
-def series_chance(points: tuple[int, int], best_of: int, game_chance: float) -> float:
-    """Side 0's chance of the series, if it wins each game to come with ``game_chance``."""
+class Favour(NamedTuple):
+    """Side 0's chance of winning a game, as the mean of a beta distribution."""
+
+    chance: float
+    give: float = 0.0  # a result counts this much against all that is known; 0 if that is certain
+
+    @classmethod
+    def of(cls, pregame: Pregame | None) -> "Favour":
+        """A chance from earlier results is a guess, which the series' own results will correct."""
+        if not pregame:
+            return cls(0.5)
+        guessed = pregame.source == "book" and not pregame.ratings
+        return cls(pregame.win[0], 1 / _GUESS_GAMES if guessed else 0.0)
+
+    def after(self, winner: int) -> "Favour":
+        total = 1 + self.give
+        return Favour((self.chance + self.give * (winner == 0)) / total, self.give / total)
+
+
+def series_chance(points: tuple[int, int], best_of: int, favour: Favour) -> float:
+    """Side 0's chance of the series."""
     own, other = wins_needed(points, best_of)
     if not (own and other):
         return float(points[0] > points[1])
     # It wins the last game, after losing any number that is too few for the other side.
-    return sum(
-        comb(own - 1 + lost, lost) * game_chance**own * (1 - game_chance) ** lost
-        for lost in range(other)
+    # Every order of the same results is as likely, so the wins are taken first.
+    likelihood, total = 1.0, 0.0
+    for _ in range(own):
+        likelihood, favour = likelihood * favour.chance, favour.after(0)
+    for lost in range(other):
+        total += comb(own - 1 + lost, lost) * likelihood
+        likelihood, favour = likelihood * (1 - favour.chance), favour.after(1)
+    return total
+
+
+def chances_if(points: tuple[int, int], best_of: int, favour: Favour) -> tuple[float, float]:
+    """Side 0's chance of the series if it wins the next game, and if side 1 does."""
+    own, other = points
+    return (
+        series_chance((own + 1, other), best_of, favour.after(0)),
+        series_chance((own, other + 1), best_of, favour.after(1)),
     )

@@ -11,7 +11,7 @@ from support import DATA, needs_data
 
 from initiative.engine.broadcast.names import Names, side_name
 from initiative.engine.broadcast.store import Store
-from initiative.engine.messages import PlayerCard, Side
+from initiative.engine.messages import PlayerCard, Pregame, Side
 from initiative.errors import InitiativeError
 
 # Side 0 wins each. So Ada takes games 1 and 3, and Bo game 2. Then others play.
@@ -209,6 +209,31 @@ def test_a_new_series_at_a_result_starts_with_the_next_game_and_stays_after_its_
     assert listed(show) == [(1, "Bo")] and not show.desk.undo
 
 
+def test_a_restart_after_a_new_series_does_not_list_the_finished_game_again(show):
+    play(show, 0)
+    show.do("newseries")
+    for _ in range(2):
+        show.restart()
+        assert show.desk.games == []
+    play(show, 1)
+    assert listed(show) == [(1, "Bo")] and len(show.desk.games) == 1
+
+
+@pytest.mark.parametrize("regulars", [True, False])
+def test_only_the_latest_games_keep_their_curves(tmp_path, monkeypatch, regulars):
+    monkeypatch.setattr("initiative.engine.broadcast.series._MAX_ENDINGS", 2)
+    show = Show(tmp_path, at_head=True, store=Store(path := tmp_path / "s.sqlite"))
+    for seed in range(6):
+        names = PLAYERS[0] if regulars else (f"Ada {seed}", f"Bo {seed}")
+        cast_live(show, tmp_path, seed, names, to_its_end=seed < 5)
+    with closing(show.store), closing(Store(path)) as reopened:
+        for store in (show.store, reopened):
+            kept = sorted(store.series.values(), key=lambda series: series.aired_at)
+            games = [game for series in kept for game in series.games]
+            assert [game.winner for game in games] == [0] * 5 + [None]
+            assert [at for at, game in enumerate(games) if game.ending] == [3, 4]
+
+
 def test_an_end_that_was_undone_leaves_no_game_in_the_list(show):
     show.do("end")
     assert listed(show) == [(1, None)]
@@ -340,6 +365,15 @@ def test_the_chance_of_the_series_and_match_point(show):
     assert (show.feed["left_series_percent"], show.feed["left_match_point"]) == ("100%", "")
     with pytest.raises(InitiativeError, match="odd number"):
         show.do("set", best_of=4)
+
+
+def test_the_series_chance_at_a_result_is_the_one_that_was_foretold(show):
+    show.do("set", best_of=5)
+    show.broadcast.slot.source.players.pregame = Pregame((0.75, 0.25), None, "book")
+    show.tick()
+    if_won, _ = show.told.games.chance_if
+    show.to_the_end()
+    assert show.told.games.chance_if == pytest.approx((if_won, if_won))
 
 
 def test_a_score_typed_before_the_first_match_is_that_matchs(tmp_path):

@@ -1,6 +1,15 @@
 import pytest
 
-from initiative.engine.players.series import Game, numbered, score, series_chance, undecided
+from initiative.engine.messages import Pregame
+from initiative.engine.players.series import (
+    Favour,
+    Game,
+    chances_if,
+    numbered,
+    score,
+    series_chance,
+    undecided,
+)
 
 
 def test_the_score_and_the_numbers_come_from_the_list():
@@ -31,5 +40,16 @@ def test_the_score_and_the_numbers_come_from_the_list():
     ],
 )
 def test_the_chance_of_a_series(points, best_of, game_chance, expected):
-    assert series_chance(points, best_of, game_chance) == pytest.approx(expected)
-    assert series_chance(points[::-1], best_of, 1 - game_chance) == pytest.approx(1 - expected)
+    assert series_chance(points, best_of, Favour(game_chance)) == pytest.approx(expected)
+    assert series_chance(points[::-1], best_of, Favour(1 - game_chance)) == pytest.approx(
+        1 - expected
+    )
+
+
+def test_a_chance_from_earlier_results_is_not_taken_as_certain():
+    """75% is worth three wins in four, so after one more win it is 80%, and after a loss 60%."""
+    favour = Favour.of(Pregame((0.75, 0.25), None, "book"))
+    if_won, if_lost = 0.8 + 0.2 * 4 / 6, 0.6 * 4 / 6
+    assert chances_if((0, 0), 3, favour) == pytest.approx((if_won, if_lost))
+    assert series_chance((0, 0), 3, favour) == pytest.approx(0.75 * if_won + 0.25 * if_lost)
+    assert Favour.of(Pregame((0.75, 0.25), None, "typed")) == Favour(0.75)
