@@ -17,7 +17,7 @@ from initiative.engine.cli.terminal import print_table, progress
 from initiative.engine.players.entry import Entry, entry_of
 from initiative.engine.players.pregame import pregames
 from initiative.engine.recordings.one import score
-from initiative.engine.recordings.pool import each_recording
+from initiative.engine.recordings.pool import Workers, every_core
 from initiative.models.intervals import mean
 
 
@@ -27,7 +27,8 @@ def unrated(recording: Recording) -> Entry:
 
 def main(folder: str) -> None:
     calls = [(recording,) for recording in find_recordings([folder])]
-    read = [e for e in each_recording(unrated, calls, progress=progress) if isinstance(e, Entry)]
+    results = Workers(every_core(), progress).read(unrated, calls)
+    read = [entry for entry in results if isinstance(entry, Entry)]
     distinct = {entry.info.id: entry for entry in read if entry.counts}
     entries = sorted(distinct.values(), key=lambda entry: entry.info.played_at or 0)
     answers = pregames(entries, "auto")

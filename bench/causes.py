@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from initiative import InitiativeError, read_match
 from initiative.adapters.sources import find_recordings
-from initiative.engine.recordings.pool import each_recording
+from initiative.engine.recordings.pool import Workers, every_core
 
 # The folders, and the figure of the standing that says how large an army is.
 GAMES = {
@@ -49,7 +49,7 @@ def measure(jobs: int | None = None) -> list[Row]:
     rows = []
     for game, (folders, army) in GAMES.items():
         calls = [(one, army) for one in find_recordings([DATA / folder for folder in folders])]
-        read = each_recording(samples, calls, jobs=jobs)
+        read = Workers(jobs or every_core()).read(samples, calls)
         found = np.concatenate([one for one in read if not isinstance(one, InitiativeError)])
         smaller, fewer = contradicted(found[:, 1:4], 0.05), contradicted(found[:, 4:], 0.15)
         rows += [

@@ -24,7 +24,7 @@ from initiative.engine.players.people import People, side_of_first
 from initiative.engine.players.pregame import pregames
 from initiative.engine.players.series import Game, score, series_chance
 from initiative.engine.recordings import one
-from initiative.engine.recordings.pool import each_recording
+from initiative.engine.recordings.pool import Workers, every_core
 from initiative.models.model import Card, Floats
 from initiative.models.pregame import Blend
 
@@ -51,7 +51,8 @@ def sampled(recording: Recording) -> Played:
 
 def read(folders: list[Path]) -> list[Played]:
     """Each decided and dated match once, oldest first, with its pre-game chance."""
-    results = each_recording(sampled, [(found,) for found in find_recordings(folders)])
+    calls = [(found,) for found in find_recordings(folders)]
+    results = Workers(every_core()).read(sampled, calls)
     by_id = {game.entry.info.id: game for game in results if isinstance(game, Played)}
     games = [g for g in by_id.values() if g.entry.winner is not None and g.entry.info.played_at]
     games.sort(key=lambda game: game.entry.info.played_at or 0)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from initiative import read_match
 from initiative.adapters.games import SIMULATED
+from initiative.engine.reports.charts import Curve
 from initiative.engine.reports.match import report_page
 
 HERE = Path(__file__).resolve().parent
@@ -13,7 +14,8 @@ from browsing import chromium  # noqa: E402
 
 with chromium() as browser:
     page = browser.new_page(viewport={"width": 1100, "height": 800}, color_scheme="dark")
-    page.set_content(report_page(read_match(SIMULATED, ratings=(1750, 1800))).decode())
+    match = read_match(SIMULATED, ratings=(1750, 1800))
+    page.set_content(report_page(match, Curve.of(match)).decode())
     end = page.get_by_role("heading", name="Standing").bounding_box()
     assert end
     shown = {"x": 0, "y": 0, "width": 1100, "height": end["y"] - 10}

@@ -48,6 +48,7 @@ def export(
     """Write one table of predictions and features, or of events or moments, for analysis."""
     from ...adapters.sources import find_recordings
     from ...models.file import load_model
+    from ..recordings.pool import Workers, every_core
     from ..reports import columns
     from ..reports.export import exporting, objection
     from ..reports.output import STDOUT, Writer, ending, writing
@@ -70,9 +71,8 @@ def export(
         chosen,
         spectating,
         ratings,
+        workers=Workers(jobs or every_core(), progress),
         as_csv=as_csv,
-        jobs=jobs,
-        progress=progress,
         skip=lambda why: print(printable(f"Skipped {why}"), file=sys.stderr),
     ) as found:
         writer.check(path, partial(objection, table.value, None if named else found.matches))

@@ -48,6 +48,7 @@ def predict(
     from ...errors import InitiativeError
     from ...models.file import load_model
     from ..recordings.many import read_many
+    from ..recordings.pool import Workers, every_core
     from . import listing
 
     recordings = find_recordings(paths)
@@ -60,7 +61,8 @@ def predict(
     }[style]
     work = partial(render, round(every * 1000) if every else None)
     header, failed = listing.CSV_HEADER if style is Format.CSV else b"", False
-    for _, text in read_many(recordings, work, chosen, spectating, ratings):
+    workers = Workers(every_core())
+    for _, text in read_many(recordings, work, chosen, spectating, ratings, workers=workers):
         if isinstance(text, InitiativeError):
             complain(str(text))
             failed = True

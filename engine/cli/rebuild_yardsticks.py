@@ -15,6 +15,7 @@ from ...models.yardstick import Yardsticks
 from ..match.lessons import Pupil, winners_among
 from ..match.match import Match
 from ..recordings.many import read_many
+from ..recordings.pool import Workers, every_core
 from ..skill.variables import VARIABLES
 from ..studies.league.table import LEAGUES, read_table
 from .corpora import Jobs, Paths
@@ -47,7 +48,8 @@ def rebuild(
         tenths[name] = {
             variable.name: tuple(own) for variable, own in zip(VARIABLES, edges, strict=True)
         }
-    read = read_many(find_recordings(paths), pupils_of, ratings="off", jobs=jobs, progress=progress)
+    workers = Workers(jobs or every_core(), progress)
+    read = read_many(find_recordings(paths), pupils_of, ratings="off", workers=workers)
     matches = {own[0].info.id: own for _, own in read if not isinstance(own, InitiativeError)}
     pupils = [pupil for own in matches.values() for pupil in own]
     whole = msgspec.structs.replace(summed_up(pupils), leagues=tenths)

@@ -73,6 +73,7 @@ def report(
     from ...adapters.sources import find_recordings
     from ...models.file import load_model
     from ..recordings.many import read_many
+    from ..recordings.pool import Workers, every_core
     from ..reports.files import ReportFiles, render
     from ..reports.output import Writer
     from ..skill.profile import SkillListener
@@ -84,8 +85,9 @@ def report(
     if winner and not (made == "html" and len(recordings) > 1):
         raise InitiativeError("--winner is for the page on a series, so give several recordings")
     work, listen = partial(render, made), SkillListener if made == "html" else None
+    workers = Workers(every_core(), progress)
     results = read_many(
-        recordings, work, chosen, spectating, ratings, listen=listen, progress=progress
+        recordings, work, chosen, spectating, ratings, workers=workers, listen=listen
     )
     errors, lines = {}, []
     for recording, done in results:

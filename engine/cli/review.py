@@ -75,6 +75,7 @@ def review(
     from ...models.file import load_model
     from ..players.ratings import parse_ratings
     from ..recordings.cache import Cache
+    from ..recordings.pool import Workers, every_core
     from ..reports.folder import Folder
     from ..reports.output import Writer
     from ..review import opening, page, practice, scouting, tables
@@ -94,7 +95,8 @@ def review(
         raise InitiativeError("no game's folder with recordings was found; name a folder")
     writer = Writer([*(recording.path for recording in recordings), *filter(None, [model])], force)
     named = Folder(out, "review", writer) if out else None
-    chosen, cache = load_model(model) if model else None, Cache(model)
+    chosen = load_model(model) if model else None
+    cache = Cache(model, Workers(every_core(), progress))
     season = read_season(
         recordings,
         player or [],
@@ -102,14 +104,13 @@ def review(
         chosen,
         spectating,
         parse_ratings(ratings),
-        progress,
         selection,
         scout,
     )
     default = "-".join(["review", *re.findall(r"\w+", f"{season.name[:53]} {selection}")])[:100]
     target = named or Folder(default, "review", writer, named=False)
     themes, found = practice.themes(season), findings(season)
-    reports = page.make_reports(season, themes, cache, chosen, progress)
+    reports = page.make_reports(season, themes, cache, chosen)
     path = page.write_page(season, themes, found, reports, target)
 
     problems = [file.detail for file in season.left_out if file.kind == "unread"]

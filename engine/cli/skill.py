@@ -23,11 +23,12 @@ def skill(paths: Paths, as_json: Json = False, spectating: Spectating = False) -
     import msgspec
 
     from ...adapters.sources import find_recordings
-    from ..recordings.pool import each_recording
+    from ..recordings.pool import Workers, every_core
     from ..skill.profile import read_profile
 
     recordings, failed, objects = find_recordings(paths), False, []
-    profiles = each_recording(read_profile, [(recording, spectating) for recording in recordings])
+    calls = [(recording, spectating) for recording in recordings]
+    profiles = Workers(every_core()).read(read_profile, calls)
     for recording, profile in zip(recordings, profiles, strict=True):
         if isinstance(profile, InitiativeError):
             complain(str(profile))

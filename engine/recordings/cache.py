@@ -14,7 +14,7 @@ import msgspec
 from ...adapters.sources import Recording
 from ...errors import InitiativeError
 from ...storage import cache_folder, data_folder, source_key
-from .pool import Call, Progress, each_recording
+from .pool import Call, Workers
 
 Value = TypeVar("Value")
 
@@ -33,8 +33,8 @@ class Cache:
     Trouble with the cache only ever costs time.
     """
 
-    def __init__(self, model: Path | None) -> None:
-        self._path = cache_folder() / "reviews.sqlite"
+    def __init__(self, model: Path | None, workers: Workers) -> None:
+        self._path, self._workers = cache_folder() / "reviews.sqlite", workers
         models = [model] if model else sorted((data_folder() / "models").glob("*.model"))
         readable = [path for path in models if path.is_file() and os.access(path, os.R_OK)]
         self._version = source_key(_SOURCES, *(path.read_bytes() for path in readable))
@@ -46,17 +46,14 @@ class Cache:
         made: type[Value],
         *,
         lasts: Callable[[Value], bool] = lambda value: True,
-        progress: Progress | None = None,
         label: str,
     ) -> list[Value | InitiativeError]:
-        """Like ``each_recording``. A value, of type ``made``, is kept if it ``lasts``."""
+        """Like ``Workers.read``. A value, of type ``made``, is kept if it ``lasts``."""
         keys = [(made.__name__, _place(call[0]), self._key(*call)) for call in calls]
         found: list[Any] = self._use(lambda cache: [_load(cache, key, made) for key in keys])
         found = found or [None] * len(calls)
         missing = [at for at, value in enumerate(found) if value is None]
-        results = each_recording(
-            task, [calls[at] for at in missing], progress=progress, label=label
-        )
+        results = self._workers.read(task, [calls[at] for at in missing], label)
         placed = zip(results, missing, strict=True)
         while batch := list(islice(placed, _SAVE_EVERY)):
             rows = []

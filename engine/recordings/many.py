@@ -18,7 +18,7 @@ from ..players.entry import Entry, entry_of
 from ..players.pregame import known_pregame, pregames
 from ..players.ratings import Ratings, parse_ratings
 from .one import score
-from .pool import Progress, each_recording
+from .pool import Workers
 
 Value = TypeVar("Value")
 Work = Callable[[Recording, Match], Any]
@@ -59,10 +59,9 @@ def read_many(
     spectating: bool = False,
     ratings: Ratings | str = "auto",
     *,
+    workers: Workers = Workers(),  # noqa: B008
     keep_rows: Callable[[], KeepRows] | None = None,
     listen: Callable[[], Listener] | None = None,
-    jobs: int | None = None,
-    progress: Progress | None = None,
 ) -> Iterator[tuple[Recording, Value | InitiativeError]]:
     """Each recording, in order, with what ``work`` made of its scored match or with its error.
 
@@ -76,11 +75,11 @@ def read_many(
     ratings = parse_ratings(ratings)
     scorer = partial(score, model=model, spectating=spectating)
     task = partial(_read_one, work, scorer, listen, keep_rows)
-    each = partial(each_recording, task, jobs=jobs, progress=progress)
+    calls = [(recording, ratings) for recording in recordings]
     read: dict[int, _Done] = {}  # by place in the list, without their values
     given = 0  # results that did not have to wait
     with tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
-        for at, done in enumerate(each([(recording, ratings) for recording in recordings])):
+        for at, done in enumerate(workers.read(task, calls)):
             if isinstance(done, _Done):
                 read[at] = done._replace(value=None)
             if at == given and _is_final(done, ratings):
@@ -91,7 +90,8 @@ def read_many(
 
         right = dict(zip(read, pregames([d.entry for d in read.values()], ratings), strict=True))
         changed = {at: chance for at, chance in right.items() if chance != read[at].pregame}
-        again = each([(recordings[at], "off", new) for at, new in changed.items()], label="Rating")
+        repeats = [(recordings[at], "off", chance) for at, chance in changed.items()]
+        again = workers.read(task, repeats, "Rating")
         spool.seek(0)
         for at in range(given, len(recordings)):
             value = pickle.load(spool)

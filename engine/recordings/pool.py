@@ -125,19 +125,6 @@ def on_cluster(scheduler: str, progress: Progress) -> Iterator[Workers]:
         yield Workers(sum(threads.values()), progress, client.get_executor(pure=False))
 
 
-def each_recording(
-    task: Callable[..., Value],
-    calls: Sequence[Call],
-    *,
-    jobs: int | None = None,
-    progress: Progress | None = None,
-    label: str = "Reading",
-) -> Iterator[Value | InitiativeError]:
-    """``Workers.read`` on this machine, by default on every core."""
-    workers = Workers(jobs or every_core(), progress or Workers.progress)
-    return workers.read(task, calls, label)
-
-
 def _started(results: Iterator[Value]) -> Iterator[Value]:
     """Start the workers now, since they cannot fork once a progress bar has started its thread."""
     return chain([next(results)], results)

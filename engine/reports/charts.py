@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ...models.model import Floats
 from ..match.match import Match
 from ..messages import Marker, MatchCard
-from ..text import clock, names_of, percentages
+from ..text import clock, names_of
 from .markup import Content, tag, user_text
 from .samples import predictions_at
 
@@ -38,6 +38,7 @@ class Curve:
     card: MatchCard
     names: tuple[str, str]  # of the sides
     tones: tuple[str, str]  # their CSS classes
+    step_ms: int  # on the players' clock; only the last step is shorter
     game_ms: NDArray[np.int64]  # from the start to the end
     win: Floats  # of side 0
     position: Floats
@@ -54,7 +55,7 @@ class Curve:
         times = np.append(np.ceil(steps).astype(np.int64), end)
         names = names_of(match.info.players)
         sides, markers = (names["s0"], names["s1"]), timeline.markers(end)
-        return cls(card, sides, _tones(card), times, *predictions_at(match, times), markers)
+        return cls(card, sides, _tones(card), step, times, *predictions_at(match, times), markers)
 
     def turned(self) -> "Curve":
         """The same curve with side 1 at the top."""
@@ -62,6 +63,7 @@ class Curve:
             replace(self.card, sides=self.card.sides[::-1]),
             (self.names[1], self.names[0]),
             (self.tones[1], self.tones[0]),
+            self.step_ms,
             self.game_ms,
             1 - self.win,
             1 - self.position,
@@ -101,30 +103,34 @@ class Curve:
     def clock(self, game_ms: int) -> str:
         return clock(int(game_ms), self.card.clock_scale)
 
-    def across(self, game_ms: int | NDArray[np.int64]) -> Floats:
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        return int(self.game_ms[0]), int(self.game_ms[-1])
+
+    def across(self, game_ms: int) -> float:
         """How far along the time axis that is, from 0 to 1."""
-        start, end = self.game_ms[[0, -1]]
-        return np.clip((game_ms - start) / max(end - start, 1), 0, 1)
+        start, end = self.span
+        return min(max((game_ms - start) / max(end - start, 1), 0), 1)
 
     @cached_property
     def places(self) -> Floats:
-        return self.across(self.game_ms)
-
-    @cached_property
-    def axis(self) -> Ticks:
-        return [(float(self.across(ms)), self.clock(ms)) for ms in self.ticks()]
+        """How far along the time axis each step is."""
+        start, end = self.span
+        return (self.game_ms - start) / max(end - start, 1)
 
     def peak(self, swing: Marker) -> tuple[float, float]:
         """Where a swing is drawn. Swings are found in the position, so it lies on that line."""
         height = np.interp(swing.peak_ms, self.game_ms, self.position)
-        return float(self.across(swing.peak_ms)), float(height)
+        return self.across(swing.peak_ms), float(height)
 
-    def ticks(self) -> list[int]:
-        """The game times of up to six round times on the players' clock."""
-        start, end = self.game_ms[[0, -1]] * self.card.clock_scale / 60_000
+    @cached_property
+    def axis(self) -> Ticks:
+        """Up to six round times on the players' clock."""
+        start, end = (ms * self.card.clock_scale / 60_000 for ms in self.span)
         step = next((s for s in _TICK_MINUTES if end - start < 6 * s), _TICK_MINUTES[-1])
         minutes = range(math.ceil(start / step) * step, math.floor(end) + 1, step)
-        return [math.ceil(minute * 60_000 / self.card.clock_scale) for minute in minutes]
+        times = (math.ceil(minute * 60_000 / self.card.clock_scale) for minute in minutes)
+        return [(self.across(game_ms), self.clock(game_ms)) for game_ms in times]
 
 
 def _tones(card: MatchCard) -> tuple[str, str]:
@@ -139,8 +145,7 @@ def _tones(card: MatchCard) -> tuple[str, str]:
 def win_chart(curve: Curve) -> Markup:
     """The chance through the match, with a read-out that ``report.js`` moves along it."""
     names, sides = curve.names, curve.tones
-    shares = [percentages(win)[0] for win in curve.win.tolist()]
-    alone = [percentages(one)[0] for one in curve.position.tolist()] if curve.card.pregame else []
+    shares, alone = _shares(curve.win), _shares(curve.position) if curve.card.pregame else None
 
     def chances(classes: str, share: int) -> Iterator[Markup]:
         for name, tone, own in zip(names, sides, (share, 100 - share), strict=True):
@@ -148,7 +153,7 @@ def win_chart(curve: Curve) -> Markup:
 
     time = tag("b", "time", curve.clock(curve.game_ms[-1]))
     readout = [tag("p", "readout", time, chances("chance", shares[-1]))]
-    if alone:
+    if alone is not None:
         label = tag("span", "muted", "From the match alone:")
         readout.append(tag("p", "readout alone", label, chances("chance-alone", alone[-1])))
     lines = [_halves(curve, curve.win, sides), _line(curve, curve.win, "line")]
@@ -158,18 +163,24 @@ def win_chart(curve: Curve) -> Markup:
         _placed(f"turn {sides[swing.side]}", *curve.peak(swing), number)
         for number, swing in enumerate(curve.swings, 1)
     )
+    start, end = (round(ms * curve.card.clock_scale) for ms in curve.span)
     plot = _plot(
         curve.axis,
         lines,
         ("100%", "50%", "100%"),
         [*dots, tag("span", "cursor", hidden="")],
-        data_times=" ".join(map(curve.clock, curve.game_ms.tolist())),
-        data_places=_whole(curve.places * _SPAN),
-        data_shares=" ".join(map(str, shares)),
-        data_alone=" ".join(map(str, alone)) or None,
+        data_times=f"{start} {end} {curve.step_ms}",  # on the players' clock
+        data_shares=_spelled(shares),
+        data_alone=None if alone is None else _spelled(alone),
     )
     above, below = (_milestones(curve, side, tone) for side, tone in enumerate(sides))
     return _two_sided(curve, "win", "favoured", (above, plot, below), readout)
+
+
+def _shares(win: Floats) -> NDArray[np.int64]:
+    """Side 0's part of ``text.percentages``, for many estimates at once."""
+    favourite = np.minimum((100 * np.maximum(win, 1 - win) + 0.5).astype(np.int64), 99)
+    return np.where(win > 0.5, favourite, 100 - favourite)
 
 
 def initiative_chart(curve: Curve) -> Markup:
@@ -245,13 +256,17 @@ def _plot(
 
 
 def _points(across: Floats, heights: Floats) -> str:
-    points = np.column_stack([across, 1 - heights])[np.isfinite(heights)]
-    return _whole(points.ravel() * _SPAN)
+    """The corners of a line. Inside a level stretch there are none."""
+    known = np.isfinite(heights)
+    points = np.rint(_SPAN * np.array([across[known], 1 - heights[known]])).astype(np.int64)
+    y, is_corner = points[1], np.ones(points.shape[1], bool)
+    is_corner[1:-1] = (y[1:-1] != y[:-2]) | (y[1:-1] != y[2:])
+    return _spelled(points.T[is_corner].ravel())
 
 
-def _whole(numbers: Floats) -> str:
-    """Coordinates as text. Looking them up is several times faster than spelling them."""
-    return " ".join(_NUMERALS[numbers.round().astype(int).clip(0, _SPAN)].tolist())
+def _spelled(numbers: NDArray[np.int64]) -> str:
+    """Numbers up to ``_SPAN``. Looking them up is several times faster than ``str``."""
+    return " ".join(_NUMERALS.take(numbers, mode="clip").tolist())
 
 
 def _line(curve: Curve, heights: Floats, classes: str) -> Markup:
@@ -284,7 +299,7 @@ def _axis(ticks: Ticks) -> Markup:
     return tag("div", "axis", (_label(x, text) for x, text in ticks))
 
 
-def _label(x: float | Floats, text: str, style: str = "") -> Markup:
+def _label(x: float, text: str, style: str = "") -> Markup:
     """Text that slides by its own share of the width, so it never leaves the plot."""
     return tag("span", "", text, style=f"--x:{x:.1%}{style}")
 
@@ -295,7 +310,7 @@ def _milestones(curve: Curve, side: int, tone: str) -> Markup:
     ends: dict[str, list[float]] = {width: [] for width in _LETTER}
     labels = []
     for marker in own:
-        x, style = float(curve.across(marker.game_ms)), ""
+        x, style = curve.across(marker.game_ms), ""
         for width, rows in ends.items():
             size = _LETTER[width] * len(marker.label)
             left = x * (1 - size)

@@ -23,10 +23,10 @@ from ...storage import naming
 from ..match.match import Match
 from ..players.ratings import Ratings
 from ..recordings.many import read_many
-from ..recordings.pool import Progress
+from ..recordings.pool import Workers
+from ..recordings.views import View, most_complete
 from ..text import spreadsheet_text
 from .columns import Block, Schema, Values, gather, read_column, read_header
-from .match import Coverage
 from .output import OTHER_MATCHES
 from .rows import FEATURE, MATCH, SCHEMAS, EventKeeper, RowKeeper, blocks_of
 
@@ -60,7 +60,7 @@ def export_table(
     chosen = load_model(Path(model)) if isinstance(model, str | os.PathLike) else model
     recordings = find_recordings(sources)
     # Other processes would import the caller's script again on Windows and macOS.
-    with exporting(recordings, table, every, chosen, spectating, ratings, jobs=1) as found:
+    with exporting(recordings, table, every, chosen, spectating, ratings, Workers()) as found:
         return gather(list(found.blocks), found.schema)
 
 
@@ -72,10 +72,9 @@ def exporting(
     model: Model | None,
     spectating: bool,
     ratings: Ratings | str,
+    workers: Workers,
     *,
     as_csv: bool = False,
-    jobs: int | None = None,
-    progress: Progress | None = None,
     skip: Callable[[str], None] = partial(_log.warning, "Skipped %s"),  # noqa: B008
 ) -> Iterator[Export]:
     """Read the recordings. ``skip`` is told of each that is left out, and why."""
@@ -92,8 +91,7 @@ def exporting(
             ratings,
             listen=EventKeeper if table == "events" else None,
             keep_rows=partial(RowKeeper, round(every * 1000)) if table == "predictions" else None,
-            jobs=jobs,
-            progress=progress,
+            workers=workers,
         )
         kept = _each_match_once(results, skip)
         schema = _widened(table, [name for each in kept for name in each.features])
@@ -119,7 +117,7 @@ class _Spooled(NamedTuple):
 
     path: Path
     id: str
-    extent: int
+    view: View
     rows: int
     features: tuple[str, ...]
 
@@ -138,7 +136,7 @@ def _spool(table: str, as_csv: bool, folder: Path, recording: Recording, match: 
             features = tuple(name for name in block.columns if name.startswith(FEATURE))
             spelled = block.as_csv(_widened(table, features)) if as_csv else block
             pickle.dump(spelled, file, pickle.HIGHEST_PROTOCOL)
-    return _Spooled(path, match.info.id, Coverage.of(match).extent, rows, features)
+    return _Spooled(path, match.info.id, View.of(match), rows, features)
 
 
 def _widened(table: str, features: Iterable[str]) -> Schema:
@@ -149,24 +147,21 @@ def _each_match_once(
     results: Iterable[tuple[Recording, _Spooled | InitiativeError]], skip: Callable[[str], None]
 ) -> list[_Spooled]:
     """By its most complete recording."""
-    best: dict[str, tuple[Recording, _Spooled]] = {}
+    read: list[tuple[Recording, _Spooled]] = []
     errors: list[InitiativeError] = []
     for recording, done in results:
         if isinstance(done, InitiativeError):
             errors.append(done)
-        elif done.id not in best:
-            best[done.id] = recording, done
         else:
-            better, known = best[done.id]
-            lesser = recording
-            if done.extent > known.extent:
-                better, lesser = recording, better
-                best[done.id] = recording, done
-            errors.append(InitiativeError(f"{lesser}: the same match as {better}"))
-    if not best and len(errors) == 1:
+            read.append((recording, done))
+    if not read and len(errors) == 1:
         raise errors[0]
     for error in errors:
         skip(str(error))
-    if not best:
+    if not read:
         raise InitiativeError("no recording could be read, so there is nothing to export")
-    return [done for _, done in best.values()]
+    best = most_complete([done.view for _, done in read])
+    for at, (recording, _) in enumerate(read):
+        if best[at] != at:
+            skip(f"{recording}: the same match as {read[best[at]][0]}")
+    return [read[at][1] for at in dict.fromkeys(best)]

@@ -1,7 +1,8 @@
 """Which files ``initiative report`` writes, and what they are called."""
 
+import hashlib
 import re
-import zlib
+import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -11,19 +12,23 @@ from typing import NamedTuple
 
 import msgspec
 
+from ...adapters.events import MAX_GAME_MS
 from ...adapters.sources import Recording
 from ...errors import InitiativeError
+from ...storage import naming
 from ..match.match import Match
 from ..match.summary import summarise
 from ..skill.profile import SkillListener, profile_of
+from .charts import Curve
 from .marks import Mark, Marked, marked, not_ours, read_mark
-from .match import Coverage, report_page
+from .match import report_page
 from .output import OTHER_MATCHES, STDOUT, Writer, check_folder, ending, write
 from .series import Reported, Series, Unread, distinct, series_page
 
 _KINDS = {".html": "html", ".htm": "html", ".png": "png", ".svg": "svg", ".json": "json"}
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"\\|?*]')  # in a file's name, on some system
 _LONGEST_STEM = 200  # bytes
+_SPOOL_IN_MEMORY = 32 << 20
 
 
 class Rendered(NamedTuple):
@@ -49,23 +54,31 @@ def render(kind: str, recording: Recording, match: Match) -> Rendered:
         summary = {"file": file, **msgspec.structs.asdict(summarise(match))}
         content = msgspec.json.encode(summary) + b"\n"
         return Rendered(content, _summary_mark(content), None)
-    mark = _mark(Coverage.of(match))
+    assert match.info
+    winner = match.result.winner if match.result else None
+    mark = _mark(match.info.id, match.clock_ms - match.info.start_ms, winner)
     if kind == "html":
         assert isinstance(match.listener, SkillListener)
-        page = report_page(match, recording, profile_of(match, match.listener))
-        return Rendered(marked(page, mark), mark, Reported.of(match, recording))
+        curve = Curve.of(match)
+        page = report_page(match, curve, recording, profile_of(match, match.listener))
+        return Rendered(marked(page, mark), mark, Reported.of(match, recording, curve))
     from .image import curve_image
 
     return Rendered(marked(curve_image(match, recording, kind), mark), mark, None)
 
 
-def _mark(coverage: Coverage) -> Mark:
-    return Mark("report", (coverage.match,), coverage.extent)
+def _mark(match_id: str, length_ms: int, winner: int | None) -> Mark:
+    """Of two reports, the one with the winner covers more, and then the longer."""
+    return Mark("report", (_subject(match_id),), length_ms + (winner is not None) * MAX_GAME_MS)
+
+
+def _subject(match_id: str) -> str:
+    return hashlib.sha256(match_id.encode()).hexdigest()[:16]
 
 
 def _summary_mark(content: bytes) -> Mark:
     summary = msgspec.json.decode(content, type=_Summary)
-    return _mark(Coverage.until(summary.id, summary.game_ms, summary.winner))
+    return _mark(summary.id, summary.game_ms, summary.winner)
 
 
 class ReportFiles:
@@ -86,7 +99,8 @@ class ReportFiles:
         self._writer, self._several = writer, len(recordings) > 1
         self._stems = _stems(paths, recordings)
         self._games: Series = []
-        self._waiting: dict[Path, bytes] = {}  # compressed, since there may be thousands
+        self._waiting: list[tuple[Path, int]] = []  # each with the size of its part of the spool
+        self._spool = tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
         if not out:
             out = f"{paths[0].resolve().stem}-report/" if self._several else "./"
         named = writer.named(out, _KINDS)
@@ -122,15 +136,18 @@ class ReportFiles:
         """Write all the files, the summary last. Returns their paths."""
         if self._several and (games := distinct(self._games)):
             path = self._file or self._folder / "index.html"
-            mark = Mark("report", tuple(game.coverage.match for game in games))
+            mark = Mark("report", tuple(_subject(game.id) for game in games))
             self._keep(path, marked(series_page(self._games, winners, path.parent), mark), mark)
-        for path, content in self._waiting.items():
-            write(path, zlib.decompress(content))
-        return [path for path in self._waiting if path != STDOUT]
+        with self._spool as spool:
+            spool.seek(0)
+            for path, size in self._waiting:
+                write(path, spool.read(size), durable=False)  # a report can be made again
+        return list(dict.fromkeys(path for path, _ in self._waiting if path != STDOUT))
 
     def _keep(self, path: Path, content: bytes, mark: Mark) -> None:
         self._writer.check(path, partial(self._objection, None if path == self._file else mark))
-        self._waiting[path] = zlib.compress(content, 1)
+        with naming(Path(tempfile.gettempdir())):
+            self._waiting.append((path, self._spool.write(content)))
 
     def _objection(self, new: Mark | None, path: Path) -> str | None:
         """``new`` is None for a file that the user named, which may be about any match."""

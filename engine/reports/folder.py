@@ -39,7 +39,7 @@ class Folder:
         for name in files:
             self._writer.check(self.path / name, partial(_other, digests[name], earlier.get(name)))
         for name, content in files.items():
-            write(self.path / name, content)
+            write(self.path / name, content, durable=False)
         for name in earlier.keys() - files.keys():
             self._remove(self.path / name, earlier[name])
         write(self._index, marked(page, mark))  # last, so that an interrupted run can be repeated

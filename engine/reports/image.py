@@ -45,7 +45,7 @@ def _short(name: str) -> str:
 
 
 def _draw(axes: Axes, curve: Curve, names: list[str]) -> None:
-    across, colours = curve.across(curve.game_ms), [_COLOURS[tone] for tone in curve.tones]
+    across, colours = curve.places, [_COLOURS[tone] for tone in curve.tones]
     for side, (leads, y) in enumerate(((curve.win > 0.5, 0.96), (curve.win < 0.5, 0.04))):
         colour = colours[side]
         axes.fill_between(
@@ -74,7 +74,6 @@ def _draw(axes: Axes, curve: Curve, names: list[str]) -> None:
             va="center",
             bbox={"boxstyle": "round", "facecolor": colours[swing.side], "edgecolor": "white"},
         )
-    ticks = curve.ticks()
-    axes.set_xticks([float(curve.across(ms)) for ms in ticks], [curve.clock(ms) for ms in ticks])
+    axes.set_xticks([place for place, _ in curve.axis], [time for _, time in curve.axis])
     axes.set_yticks((0, 0.25, 0.5, 0.75, 1), ("100%", "75%", "50%", "75%", "100%"))
     axes.set(xlim=(0, 1), ylim=(0, 1), ylabel="Chance of winning")

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 from markupsafe import Markup
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..match.match import Match
 from .charts import Curve
@@ -23,7 +23,6 @@ def period_maps(match: Match, curve: Curve) -> Iterator[Markup]:
     """A map for each quarter of the match. A match that records no places has none."""
     card, timeline = curve.card, match.timeline
     records = timeline.records
-    spots = np.column_stack([records["x"], records["y"]])
     placed = np.isfinite(records["x"] + records["y"])
     if not (placed.any() and min(card.map_size) > 0):
         return
@@ -36,25 +35,32 @@ def period_maps(match: Match, curve: Curve) -> Iterator[Markup]:
         during = slice(timeline.count_until(since), timeline.count_until(until))
         actions = []
         for side in range(2):
-            own = spots[during][placed[during] & (records["side"][during] == side)]
-            actions.append(_dots(curve, "actions", side, own[:: len(own) // _MOST_POINTS + 1]))
+            (own,) = np.nonzero(placed[during] & (records["side"][during] == side))
+            shown = records[during][own[:: len(own) // _MOST_POINTS + 1]]
+            actions.append(_dots(curve, "actions", side, np.transpose([shown["x"], shown["y"]])))
         period = f"{curve.clock(since)} to {curve.clock(until)}"
         picture = _map(curve, (ground, actions, starts), period)
         yield tag("figure", "", picture, tag("figcaption", "", period))
 
 
-def _path(curve: Curve, spots: ArrayLike, form: str) -> str:
-    """Each distinct spot in ``form``, measured from the middle of the map."""
+def _drawn(curve: Curve, spots: ArrayLike) -> NDArray[np.int32]:
+    """Spots in the SVG's coordinates, which are measured from the middle of the map."""
     size = curve.card.map_size
-    drawn = (np.reshape(spots, (-1, 2)) - np.divide(size, 2)) * (_SPAN / max(size))
-    xs, ys = drawn.round().astype(int).T.tolist()
-    return "".join([form % spot for spot in dict.fromkeys(zip(xs, ys, strict=True))])
+    from_middle = np.reshape(spots, (-1, 2)) - np.divide(size, 2)
+    return np.rint(from_middle * (_SPAN / max(size))).astype(np.int32, order="C")
 
 
 def _dots(curve: Curve, part: str, side: int, spots: ArrayLike) -> Markup:
     """Strokes of almost no length, which the style sheet turns into dots."""
     classes = f"{part} {curve.tones[side]} {('round', 'square')[side]}"
-    return tag("path", classes, d=_path(curve, spots, "M%d %dh.1"))
+    pairs = _drawn(curve, spots).view(np.int64)  # each as one number, which is quick to compare
+    distinct = np.unique(pairs).view(np.int32).tolist()
+    return tag("path", classes, d="M%d %dh.1" * (len(distinct) // 2) % tuple(distinct))
+
+
+def _polygon(curve: Curve, classes: str, corners: list[Point]) -> Markup:
+    points = " ".join(f"{x} {y}" for x, y in _drawn(curve, corners).tolist())
+    return tag("polygon", classes, points=points)
 
 
 def _ground(curve: Curve, origins: list[list[Point]]) -> list[Markup]:
@@ -64,7 +70,7 @@ def _ground(curve: Curve, origins: list[list[Point]]) -> list[Markup]:
     for tone, own in zip(curve.tones, origins, strict=True) if all(origins) else ():
         everyone = [*origins[0], *origins[1]]
         areas += [(f"territory {tone}", _territory(origin, everyone, bounds)) for origin in own]
-    return [tag("polygon", classes, points=_path(curve, area, "%d %d ")) for classes, area in areas]
+    return [_polygon(curve, classes, area) for classes, area in areas]
 
 
 def _starts(curve: Curve, origins: list[list[Point]]) -> list[Markup]:

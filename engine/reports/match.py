@@ -1,13 +1,11 @@
 """The report on one match: a single page that explains itself, with or without scripts."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from ...adapters.events import MAX_GAME_MS
 from ...adapters.sources import Recording
 from ..match.lessons import Lesson
 from ..match.match import Match
@@ -32,27 +30,9 @@ _SOURCES = {
 }
 
 
-class Coverage(NamedTuple):
-    """Which match a recording holds, and how much of it."""
-
-    match: str  # a digest of its id
-    extent: int
-
-    @classmethod
-    def of(cls, match: Match) -> "Coverage":
-        assert match.info
-        winner = match.result.winner if match.result else None
-        return cls.until(match.info.id, match.clock_ms - match.info.start_ms, winner)
-
-    @classmethod
-    def until(cls, match_id: str, length_ms: int, winner: int | None) -> "Coverage":
-        """Of two recordings, the one with the winner covers more, and then the longer."""
-        subject = hashlib.sha256(match_id.encode()).hexdigest()[:16]
-        return cls(subject, length_ms + (winner is not None) * MAX_GAME_MS)
-
-
 def report_page(
     match: Match,
+    curve: Curve,
     recording: Recording | None = None,
     profile: "Profile | None" = None,
     taught: Mapping[int, Sequence[Lesson]] | None = None,
@@ -61,7 +41,6 @@ def report_page(
 
     ``taught`` replaces the lessons of the players with those numbers.
     """
-    curve = Curve.of(match)
     card, orders = curve.card, {n: match.timeline.build_order(n) for n in curve.players}
     body = (
         _heading(match, curve, setting(match, recording)),

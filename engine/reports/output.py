@@ -79,7 +79,7 @@ class Writer:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[BinaryIO]:
+def writing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """A file that takes the place of a checked ``path`` when the block ends without an error.
 
     Unless that is ``STDOUT``, it can seek, and its ``name`` is a path that ends in ".tmp".
@@ -89,16 +89,13 @@ def writing(path: Path) -> Iterator[BinaryIO]:
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
     else:
-        with drafting(path.resolve() if path.is_symlink() else path) as file:
+        with drafting(path.resolve() if path.is_symlink() else path, durable=durable) as file:
             yield file
 
 
-def write(path: Path, content: bytes) -> None:
-    """Write a checked ``path``."""
-    if path != STDOUT and _holds(path, content):
-        os.utime(path)  # this spares the wait for the disk, and tools that go by dates see a write
-        return
-    with writing(path) as file:
+def write(path: Path, content: bytes, *, durable: bool = True) -> None:
+    """Write a checked ``path``. Unless it must be ``durable``, do not wait for the disk."""
+    with writing(path, durable=durable) as file:
         file.write(content)
 
 
@@ -113,12 +110,6 @@ def check_folder(folder: Path) -> None:
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InitiativeError(f"{nearest}: not a folder that can be written to")
-
-
-def _holds(path: Path, content: bytes) -> bool:
-    if not os.access(path, os.R_OK | os.W_OK):
-        return False
-    return path.stat().st_size == len(content) and path.read_bytes() == content
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -15,11 +15,12 @@ from ..match.match import Match
 from ..match.summary import ending
 from ..players.people import People, bare_name, side_of_first
 from ..players.series import Game, numbered, score, undecided
+from ..recordings.views import View, most_complete
 from ..text import listed
 from . import charts, markup
 from .charts import Curve
 from .markup import Content, link, section, tag, user_text
-from .match import Coverage, setting, turn
+from .match import setting, turn
 
 
 class Unread(Game, kw_only=True):
@@ -30,20 +31,20 @@ class Reported(Game, kw_only=True):
     """What the page needs of one recording."""
 
     curve: Curve
-    coverage: Coverage
+    view: View
     played_at: int | None
     setting: str
     ending: str
     report: Path = Path()
 
     @classmethod
-    def of(cls, match: Match, recording: Recording) -> "Reported":
+    def of(cls, match: Match, recording: Recording, curve: Curve) -> "Reported":
         assert match.info
         return cls(
             id=match.info.id,
             recorded=match.result.winner if match.result else None,
-            curve=Curve.of(match),
-            coverage=Coverage.of(match),
+            curve=curve,
+            view=View.of(match),
             played_at=match.info.played_at,
             setting=setting(match, recording),
             ending=ending(match),
@@ -63,11 +64,8 @@ Series = list[Reported | Unread]
 
 def distinct(files: Series) -> list[Reported]:
     """Each match once, by its most complete recording. They go by date if all have one."""
-    best: dict[str, Reported] = {}
-    for game in _read(files):
-        if game.id not in best or game.coverage.extent > best[game.id].coverage.extent:
-            best[game.id] = game
-    found = list(best.values())
+    games = _read(files)
+    found = [games[at] for at in dict.fromkeys(most_complete([game.view for game in games]))]
     dated = all(game.played_at for game in found)
     return sorted(found, key=lambda game: game.played_at or 0) if dated else found
 

@@ -17,6 +17,7 @@ from ..match.lessons import Pupil
 from ..match.match import Match
 from ..players.entry import Entry, date_of, entry_of
 from ..recordings.one import score
+from ..recordings.views import View
 
 STEP_S = 30  # between the samples of a course, on the players' clock
 LEAD = 0.75  # a chance that counts as a lead, if it is held for a whole step
@@ -64,6 +65,11 @@ class Digest(msgspec.Struct, array_like=True):
         A restored game has none.
         """
         return np.frombuffer(self.samples, np.float32).reshape(-1, 1 + len(GROUPS)).astype(float)
+
+    @property
+    def view(self) -> View:
+        entry = self.entry
+        return View.until(entry.info, self.end_ms, entry.winner, len(entry.ratings))
 
     def pupil(self, number: int) -> Pupil:
         play = self.plays[number]

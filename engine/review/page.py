@@ -16,8 +16,7 @@ from ..match.lessons import Lesson
 from ..messages import Pregame
 from ..recordings.cache import Cache
 from ..recordings.one import score
-from ..recordings.pool import Progress
-from ..reports.charts import chance_chart
+from ..reports.charts import Curve, chance_chart
 from ..reports.document import Document, shown_table, spell
 from ..reports.folder import Folder
 from ..reports.marks import digest
@@ -54,15 +53,13 @@ def make_reports(
     themes: Sequence[Theme],
     cache: Cache,
     model: Model | None,
-    progress: Progress | None,
 ) -> dict[str, GameReport]:
     """A report on each game that the page lists, by match id."""
     linked = [game for theme in themes for game, _ in theme.examples]
     linked += [g for kind in ("thrown", "comeback") for g in _turns(season, kind)[:TURNS_SHOWN]]
     games = list({game.info.id: game for game in linked}.values())
     calls = [(game.recording, game.pregame, {game.player.number: game.lessons}) for game in games]
-    task, label = partial(_report, model), "Reporting"
-    pages = cache.each(task, calls, bytes, progress=progress, label=label)
+    pages = cache.each(partial(_report, model), calls, bytes, label="Reporting")
     reports = {}
     for game, page in zip(games, pages, strict=True):
         if isinstance(page, bytes):
@@ -79,7 +76,7 @@ def _report(
 ) -> bytes:
     match = score(recording, model)
     match.set_pregame(pregame)
-    return report_page(match, recording, taught=taught)
+    return report_page(match, Curve.of(match), recording, taught=taught)
 
 
 def _turns(season: Season, kind: str) -> list[Game]:

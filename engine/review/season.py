@@ -19,7 +19,7 @@ from ..match.lessons import lessons_of, winners_among
 from ..players.pregame import pregames
 from ..players.ratings import Ratings
 from ..recordings.cache import Cache
-from ..recordings.pool import Progress
+from ..recordings.views import most_complete
 from ..text import clock
 from . import digest as digests
 from .digest import STEP_S, Digest, Play, Reading
@@ -51,12 +51,8 @@ class Season:
         scouted: bool = False,
     ) -> None:
         """``games`` are all the player's. ``scouted`` says that the reader is an opponent."""
-        self.people, self.all_games, self.selection, self.scouted = (
-            people,
-            games,
-            selection,
-            scouted,
-        )
+        self.people, self.all_games = people, games
+        self.selection, self.scouted = selection, scouted
         games = self.games = selection.among(games)
         chosen = {game.info.id for game in games}
         others = (game.recording for game in self.all_games if game.info.id not in chosen)
@@ -108,7 +104,6 @@ def read_season(
     model: Model | None = None,
     spectating: bool = False,
     ratings: Ratings = "auto",
-    progress: Progress | None = None,
     selection: Selection = ALL_GAMES,
     scouted: bool | None = None,
 ) -> Season:
@@ -123,7 +118,7 @@ def read_season(
         return not entry or entry.winner is not None or (entry.finished and not spectating)
 
     task, calls = partial(digests.read, model, spectating), [(one,) for one in recordings]
-    readings = cache.each(task, calls, Reading, lasts=lasts, progress=progress, label="Reading")
+    readings = cache.each(task, calls, Reading, lasts=lasts, label="Reading")
     read: list[tuple[Recording, Digest]] = []
     left_out: list[LeftOut] = []
     for recording, reading in zip(recordings, readings, strict=True):
@@ -159,9 +154,10 @@ def _other_winners(
     chosen: Sequence[Person], people: Cast, read: Sequence[Digest], info: MatchInfo
 ) -> Winners:
     """Nobody is their own yardstick, and each match counts once."""
+    kept = dict.fromkeys(most_complete([digest.view for digest in read]))
     pupils = {
         digest.entry.info.id: digest.pupil(player.number)
-        for digest in sorted(read, key=lambda digest: len(digest.entry.ratings))
+        for digest in (read[at] for at in kept)
         for player in digest.entry.players
         if digest.plays[player.number].exemplary
         and people.of(digest.entry.info, player) not in chosen
@@ -175,24 +171,21 @@ def _games_of(
     read: Sequence[tuple[Recording, Digest]],
     left_out: list[LeftOut],
 ) -> list[Game]:
-    """Of several views of a match, the one with a result, ratings and the whole game counts.
+    """Of several views of a match, the most complete counts.
 
     A player who resigns from a team game has lost it, unless a recording shows otherwise. Games
     with no day of play come first, since only old recordings lack one.
     """
-
-    def worth(view: tuple[Recording, Digest]) -> tuple[bool, int, int]:
-        entry = view[1].entry
-        return entry.winner is None, -len(entry.ratings), entry.info.start_ms
-
     games: dict[str, Game] = {}
-    for recording, digest in sorted(read, key=worth):
+    best = most_complete([digest.view for _, digest in read])
+    for at, (recording, digest) in enumerate(read):
         info, players = digest.entry.info, digest.entry.players
         own = next((player for player in players if people.of(info, player) in chosen), None)
         if not own:
             left_out.append(LeftOut(str(recording), "other players"))
-        elif info.id in games:
-            left_out.append(LeftOut(str(recording), "duplicate", str(games[info.id].recording)))
+        elif best[at] != at:
+            better, _ = read[best[at]]
+            left_out.append(LeftOut(str(recording), "duplicate", str(better)))
         elif digest.entry.winner is None and own.number not in digest.resigned:
             left_out.append(LeftOut(str(recording), "no result"))
         else:

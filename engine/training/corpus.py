@@ -18,6 +18,7 @@ from ...adapters.sources import Recording, find_recordings
 from ...adapters.tail import path_text
 from ...errors import InitiativeError, RecordingError, UnsupportedMatch
 from ..recordings.pool import Workers
+from ..recordings.views import View, most_complete
 from .extracts import Arrays, Extractor, Summary, extract, training_rows
 
 MIN_ACTIONS, MIN_LENGTH_MS = 500, 60_000  # as in the initiative paper
@@ -156,22 +157,22 @@ def _read(
 
 
 def _distinct(corpus: Corpus) -> Corpus:
-    """One recording of each match: the most informative, whatever the files are called."""
-
-    def worth(match: Entry) -> tuple[int, int, str]:
-        return -len(match.summary.capabilities), -len(match.summary.ratings), match.summary.content
-
-    best: dict[str, Entry] = {}
-    for match in sorted(corpus.matches, key=worth):
-        best.setdefault(match.summary.digest, match)
+    """The most complete recording of each match, whatever the files are called."""
+    by_content = sorted(corpus.matches, key=lambda match: match.summary.content)
+    best = most_complete([_view(match.summary) for match in by_content])
+    kept = {by_content[at].summary.digest: by_content[at] for at in best}
     matches, skipped = [], list(corpus.skipped)
     for match in corpus.matches:
-        if (kept := best[match.summary.digest]) is match:
+        better = kept[match.summary.digest]
+        if better is match:
             matches.append(match)
         else:
-            skipped.append(
-                Skip(
-                    label(match.recording), DUPLICATE, f"the same match as {label(kept.recording)}"
-                )
-            )
+            detail = f"the same match as {label(better.recording)}"
+            skipped.append(Skip(label(match.recording), DUPLICATE, detail))
     return Corpus(matches, skipped)
+
+
+def _view(summary: Summary) -> View:
+    """For fitting, only the kinds of data that held to the end count."""
+    info = msgspec.structs.replace(summary.info, capabilities=summary.capabilities)
+    return View.until(info, summary.end_ms, summary.winner, len(summary.ratings))

@@ -1,6 +1,11 @@
 // Moves each curve's read-out with the pointer, a finger or the keys. The page is whole without it.
 
-const SPAN = 1000; // the plot's width in `data-places`
+/** As in format.js, which a page that stands alone cannot import. */
+function clock(ms) {
+  const [hours, minutes, seconds] = [3_600_000, 60_000, 1000].map((unit) => Math.floor(ms / unit));
+  const two = (count) => String(count % 60).padStart(2, "0");
+  return hours ? `${hours}:${two(minutes)}:${two(seconds)}` : `${minutes}:${two(seconds)}`;
+}
 
 function write([first, second], share) {
   first.textContent = `${share}%`;
@@ -10,18 +15,21 @@ function write([first, second], share) {
 function follow(chart) {
   const plot = chart.querySelector(".plot");
   const cursor = plot.querySelector(".cursor");
-  const [times, places, shares, alone] = ["times", "places", "shares", "alone"].map((name) =>
-    plot.dataset[name]?.split(" "),
-  );
+  const numbers = (name) => plot.dataset[name]?.split(" ").map(Number);
+  const [start, end, step] = numbers("times");
+  const shares = numbers("shares");
+  const alone = numbers("alone");
+  const times = shares.map((_, at) => Math.min(start + at * step, end));
+  const places = times.map((time) => (time - start) / (end - start || 1));
   const last = times.length - 1;
   let at = last;
 
   function show(wanted) {
     at = Math.min(Math.max(wanted, 0), last);
-    chart.querySelector(".time").textContent = times[at];
+    chart.querySelector(".time").textContent = clock(times[at]);
     write(chart.querySelectorAll(".chance"), shares[at]);
     if (alone) write(chart.querySelectorAll(".chance-alone"), alone[at]);
-    cursor.style.left = `${(100 * places[at]) / SPAN}%`;
+    cursor.style.left = `${100 * places[at]}%`;
     cursor.style.setProperty("--y", `${100 - shares[at]}%`);
     plot.setAttribute("aria-valuenow", at);
     const words = [...chart.querySelectorAll(".readout > *")].map((part) => part.textContent);
@@ -30,7 +38,7 @@ function follow(chart) {
 
   function point({ clientX }) {
     const { left, width } = plot.getBoundingClientRect();
-    const gaps = places.map((place) => Math.abs(place - (SPAN * (clientX - left)) / width));
+    const gaps = places.map((place) => Math.abs(place - (clientX - left) / width));
     show(gaps.indexOf(Math.min(...gaps)));
   }
 

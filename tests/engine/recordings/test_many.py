@@ -133,7 +133,7 @@ def test_a_folder_is_scored_as_if_in_date_order_and_the_same_twice(tmp_path, mon
     recordings = find_recordings([tmp_path])
 
     def run():
-        found = dict(read_many(recordings, opening_chance, jobs=jobs))
+        found = dict(read_many(recordings, opening_chance, workers=pool.Workers(jobs)))
         assert list(found) == recordings
         assert isinstance(
             found.pop(find_recordings([tmp_path / "5 broken.jsonl"])[0]), InitiativeError
@@ -157,7 +157,7 @@ def dies_on_seven(number):
 @pytest.mark.skipif(sys.platform != "linux", reason="a spawned worker cannot import this file")
 def test_neither_a_fault_nor_a_dead_worker_stops_the_rest(monkeypatch):
     monkeypatch.setattr(pool, "_can_fork", lambda: True)
-    results = list(pool.each_recording(dies_on_seven, [(n,) for n in range(50)], jobs=2))
+    results = list(pool.Workers(2).read(dies_on_seven, [(n,) for n in range(50)]))
     assert "ZeroDivisionError" in str(results[0]) and "stopped" in str(results[7])
     assert results[1:7] + results[8:] == [1 / n for n in range(1, 50) if n != 7]
 
