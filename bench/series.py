@@ -4,7 +4,8 @@
 
 A series is a run of games between the same people, each begun within 90 minutes of the last.
 Replays do not say its length, so that is taken from the winner's points. This leaves out single
-games, and runs whose last game the winner lost. One that lacks a game looks shorter.
+games, and runs whose last game the winner lost. One that lacks a game looks shorter. The constant
+in ``players/series.py`` was chosen on the earlier half.
 """
 
 import sys
@@ -19,10 +20,12 @@ from common import DATA
 
 from initiative.adapters.sources import Recording, find_recordings
 from initiative.engine.cli.terminal import print_table
+from initiative.engine.messages import Pregame
 from initiative.engine.players.entry import Entry, entry_of
 from initiative.engine.players.people import People, side_of_first
 from initiative.engine.players.pregame import pregames
-from initiative.engine.players.series import Game, score, series_chance
+from initiative.engine.players.ratings import turned
+from initiative.engine.players.series import Favour, Game, chances_if, score, series_chance
 from initiative.engine.recordings import one
 from initiative.engine.recordings.pool import Workers, every_core
 from initiative.models.model import Card, Floats
@@ -38,7 +41,7 @@ class Played(NamedTuple):
     model: Card
     game_ms: Floats
     position: Floats
-    pregame: float = 0.5
+    pregame: Pregame | None = None
 
 
 def sampled(recording: Recording) -> Played:
@@ -57,10 +60,7 @@ def read(folders: list[Path]) -> list[Played]:
     games = [g for g in by_id.values() if g.entry.winner is not None and g.entry.info.played_at]
     games.sort(key=lambda game: game.entry.info.played_at or 0)
     chances = pregames([game.entry for game in games], "auto")
-    return [
-        game._replace(pregame=chance.win[0]) if chance else game
-        for game, chance in zip(games, chances, strict=True)
-    ]
+    return [game._replace(pregame=chance) for game, chance in zip(games, chances, strict=True)]
 
 
 def runs(games: list[Played]) -> list[list[Played]]:
@@ -84,21 +84,27 @@ def forecasts(run: list[Played]) -> Iterator[tuple[float, float, bool]]:
         return
     best_of = 2 * final[winner] - 1
     for at, (game, side) in enumerate(zip(run, sides, strict=True)):
-        own, other = score(games[:at])
-        leads = Blend(game.model, game.pregame)(game.position - 0.5, game.game_ms)
-        wins, before = (0.5 - leads, 1 - game.pregame) if side else (0.5 + leads, game.pregame)
-        if_won = series_chance((own + 1, other), best_of, before)
-        if_lost = series_chance((own, other + 1), best_of, before)
-        by_score = series_chance((own, other), best_of, 0.5)
-        for win in wins:
+        points, pregame = score(games[:at]), game.pregame
+        favour = Favour.of(turned(pregame) if pregame and side else pregame)
+        position = 0.5 - game.position if side else game.position - 0.5
+        if_won, if_lost = chances_if(points, best_of, favour)
+        by_score = series_chance(points, best_of, Favour(0.5))
+        for win in 0.5 + Blend(game.model, favour.chance)(position, game.game_ms):
             yield if_lost + win * (if_won - if_lost), by_score, winner == 0
 
 
 def main(folders: list[Path]) -> None:
-    serieses = [found for run in runs(read(folders)) if (found := list(forecasts(run)))]
+    in_order = sorted(runs(read(folders)), key=lambda run: run[0].entry.info.played_at or 0)
+    serieses = [found for run in in_order if (found := list(forecasts(run)))]
+    half = len(serieses) // 2
+    report("The earlier half", serieses[:half])
+    report("The later half", serieses[half:])
+
+
+def report(title: str, serieses: list[list[tuple[float, float, bool]]]) -> None:
     chance, by_score, won = np.concatenate(serieses).T
     owner = np.repeat(np.arange(len(serieses)), [len(found) for found in serieses])
-    print(f"{len(serieses)} series, {len(chance) // _SAMPLES} games")
+    print(f"{title}: {len(serieses)} series, {len(chance) // _SAMPLES} games")
     print(f"Brier score {np.mean((chance - won) ** 2):.3f}", end=", ")
     print(f"and from the score alone {np.mean((by_score - won) ** 2):.3f}")
     favourite, right = np.maximum(chance, 1 - chance), (chance > 0.5) == won
@@ -108,17 +114,8 @@ def main(folders: list[Path]) -> None:
             # Samples of one series share its outcome, so the error is taken over series.
             misses = np.bincount(owner[band], right[band] - right[band].mean())
             error = np.sqrt(np.sum(misses**2)) / band.sum()
-            said, happened = favourite[band].mean(), right[band].mean()
-            count = len(set(owner[band]))
-            rows.append(
-                (
-                    f"{low:.0%} to {high:.0%}",
-                    count,
-                    f"{said:.1%}",
-                    f"{happened:.1%}",
-                    f"{error:.1%}",
-                )
-            )
+            shares = (f"{one:.1%}" for one in (favourite[band].mean(), right[band].mean(), error))
+            rows.append((f"{low:.0%} to {high:.0%}", len(set(owner[band])), *shares))
     print_table(("favourite", "series", "said", "won", "standard error"), rows)
 
 
