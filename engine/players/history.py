@@ -8,7 +8,6 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
 import msgspec
 
@@ -21,7 +20,7 @@ from .strengths import Strength, after_result, log_odds
 RATING_LASTS_S = 365 * 86_400
 
 
-class Seat(msgspec.Struct, frozen=True, omit_defaults=True):
+class Seat(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     side: int
     name: str
     profile: str = ""
@@ -30,7 +29,7 @@ class Seat(msgspec.Struct, frozen=True, omit_defaults=True):
     opening: str | None = None
 
 
-class Played(msgspec.Struct, frozen=True, omit_defaults=True):
+class Played(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """A finished match. The player book stores these, so fields are only added, with defaults."""
 
     game: str
@@ -66,7 +65,7 @@ class Played(msgspec.Struct, frozen=True, omit_defaults=True):
         return Played(self.game, self.id, at, tuple(seats), winner, self.map or other.map)
 
 
-class Appearance(NamedTuple):
+class Appearance(msgspec.Struct, frozen=True, gc=False):
     """One player in one match."""
 
     match: Played
@@ -99,11 +98,11 @@ class History:
     def rating(self, player: Named, entry: Entry) -> int | None:
         """The latest of the year before. Duels and team games have ladders of their own."""
         since, in_teams = (entry.info.played_at or 0) - RATING_LASTS_S, len(entry.players) > 2
-        for match, seat in reversed(self.career(player, entry)):
-            if match.at < since:
+        for game in reversed(self.career(player, entry)):
+            if game.match.at < since:
                 break
-            if seat.rating and (len(match.seats) > 2) == in_teams:
-                return seat.rating
+            if game.seat.rating and (len(game.match.seats) > 2) == in_teams:
+                return game.seat.rating
         return None
 
     def pregame(self, entry: Entry) -> Pregame | None:

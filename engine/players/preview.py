@@ -90,7 +90,7 @@ def _head_to_head(entry: Entry, history: History) -> tuple[int, int] | None:
     teams = [team(side.players) for side in entry.sides]
     wins = [0, 0]
     games = _decided(entry.players[0], entry, history) if entry.players else []
-    for match, _ in games:
+    for match in (game.match for game in games):
         winners = team(seat for seat in match.seats if seat.side == match.winner)
         losers = team(seat for seat in match.seats if seat.side != match.winner)
         if sorted((winners, losers)) == sorted(teams):

@@ -23,10 +23,10 @@ class Downloads:
         path = typed_path(text)
         if path.anchor or path.suffix.lower() in (".zip", *SUFFIXES) or os.path.lexists(path):
             return text
-        from ..recordings.download import download_match, names_a_match
-
-        if not names_a_match(text):
+        if not await asyncio.to_thread(_names_a_match, text):
             return text
+        from ..recordings.download import download_match
+
         if not self._under_way or self._under_way[1].done():
             self._under_way = text, in_daemon_thread(lambda: download_match(text))
         wanted, job = self._under_way
@@ -38,3 +38,10 @@ class Downloads:
         if not job.done():
             raise InitiativeError("the match is still downloading; open it again in a moment")
         return str(job.result())
+
+
+def _names_a_match(text: str) -> bool:
+    """Call it in a thread, since viewers would wait for the first import of the client."""
+    from ..recordings.download import names_a_match
+
+    return names_a_match(text)

@@ -138,8 +138,9 @@ class TextFiles:
     def write(self, row: dict[str, str]) -> None:
         for field, text in row.items():
             if self._written.get(field) != text:
+                path, content = self._folder / f"{field}.txt", text.encode(errors="replace")
                 try:
-                    write_atomically(self._folder / f"{field}.txt", text.encode(errors="replace"))
+                    write_atomically(path, content, durable=False)  # a restart writes it anew
                     self._written[field] = text
                 except PermissionError:
                     pass  # on Windows, OBS is reading it; the next write tries again
