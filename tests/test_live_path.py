@@ -28,7 +28,7 @@ def test_a_live_match_outlasts_clients_that_reset_and_its_own_renaming(tmp_path)
         for _ in range(20):
             reset(server.port)
         path.write_bytes(match[:-600])
-        viewer.listen(1)
+        viewer.until("match")
         append(path, match[-600:-300])
         late = server.viewer()
         assert late.until("match")["sides"][1]["players"][0]["name"] == "风林"

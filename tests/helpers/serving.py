@@ -58,12 +58,13 @@ class Client:
                 return message
         raise AssertionError(f"no {kind} with {fields}; the last were {self.messages[-4:]}")
 
-    def listen(self, seconds):
-        """What arrives in that time."""
-        start, deadline = len(self.messages), time.monotonic() + seconds
+    def catch_up(self):
+        """Receive and return all that the server has sent so far: a ping is answered after it."""
+        start = len(self.messages)
+        assert self.socket.ping().wait(PATIENCE)
         with contextlib.suppress(TimeoutError):
             while True:
-                self.receive(max(deadline - time.monotonic(), 0))
+                self.receive(0)
         return self.messages[start:]
 
     def all(self, kind):

@@ -9,10 +9,11 @@ import pytest
 from game_client import GameClient
 from obs_rig import PASSWORD, StandIn
 from pictures import scenery, write
-from serving import PATIENCE
+from serving import PATIENCE, eventually
 
 from initiative.engine.messages import encode
-from initiative.engine.picture import service
+from initiative.engine.picture import service, worker
+from initiative.engine.picture.choices import Choices
 from initiative.engine.picture.protocol import (
     AddToObs,
     ConnectObs,
@@ -85,8 +86,6 @@ def test_a_show_with_a_jump_a_crash_of_obs_and_a_restart():
 
     async def show():
         async with casting() as caster:
-            await asyncio.sleep(0.1)
-            assert not multiprocessing.active_children() and not caster.picture.on
             await caster.obey(ConnectObs(obs.address, PASSWORD))
             await caster.until(lambda: "does not answer" in caster.picture.state.obs_note)
             with obs:
@@ -148,15 +147,38 @@ def test_the_games_own_clock_needs_neither_obs_nor_the_extra(monkeypatch):
     asyncio.run(show())
 
 
-def test_a_refusal_waits_for_the_caster_and_a_dead_worker_is_replaced(monkeypatch):
+def test_no_worker_is_started_until_something_is_chosen(monkeypatch):
+    monkeypatch.setattr(service.Picture, "_relay", lambda _: pytest.fail("a worker was started"))
+
+    async def show():
+        async with casting() as caster:
+            await asyncio.sleep(0)  # one turn of the loop, in which ``run`` would start it
+            assert not caster.picture.on
+
+    asyncio.run(show())
+
+
+def test_a_refused_password_is_not_offered_again(monkeypatch):
+    monkeypatch.setattr(worker, "_RETRY_SECONDS", 0)
+    with StandIn() as obs, contextlib.closing(worker.Worker()) as working:
+
+        def after_a_step():
+            working.step()
+            return working.report().state.obs
+
+        command = ConnectObs(obs.address, "wrong secret")
+        working.take(worker.Order(1, Choices().after(command), command, ("", "")))
+        eventually(lambda: after_a_step() == "refused")
+        assert after_a_step() == "refused" and not working._dialling and obs.visits == 1
+
+
+def test_the_caster_can_connect_after_a_refusal_and_a_dead_worker_is_replaced(monkeypatch):
     monkeypatch.setattr(service, "_RESTART_SECONDS", 0)
 
     async def show(obs):
         async with casting() as caster:
             await caster.obey(ConnectObs(obs.address, "wrong secret"))
             await caster.until(obs="refused", has_password=True)
-            await asyncio.sleep(1.5)
-            assert obs.visits == 1
             await caster.obey(ConnectObs(obs.address, PASSWORD))
             await caster.until(obs="connected")
             multiprocessing.active_children()[0].kill()

@@ -171,14 +171,14 @@ def test_silence_is_a_stall_and_the_match_goes_on(tmp_path):
         append(path, MATCH[HALF:-3000])
         viewer.until("status", state="playing")
         assert not viewer.all("result")
-        server.desk().command("end")
+        desk = server.desk()
+        desk.command("end")
         assert viewer.until("result")["winner"] is None
         append(path, MATCH[-3000:])
-        since = {one["type"] for one in viewer.listen(1)}
-        assert (
-            since <= {"clock", "activity", "series", "caption", "prediction"}
-            and server.feed()["winner"] == ""
-        )
+        eventually(lambda: desk.command("set", reveal=True)["length_ms"] == 300_000)
+        since = {one["type"] for one in viewer.catch_up()}
+        assert since <= {"clock", "activity", "series", "caption", "prediction"}
+        assert server.feed()["winner"] == ""
 
 
 def test_following_goes_on_after_what_cannot_be_shown(tmp_path):
@@ -252,7 +252,7 @@ def test_a_players_own_match_is_withheld_on_every_output(tmp_path):
         desk.command("open", path=str(path))  # no way round through the recordings either
         assert desk.last("status")["state"] == "withheld"
         desk.command("live")
-        viewer.listen(0.1)
+        viewer.catch_up()
         for client in (viewer, desk):
             assert not {"match", "prediction", "activity"} & {m["type"] for m in client.messages}
         assert set(server.feed().values()) == {"withheld", ""} and "%" not in server.log
@@ -272,7 +272,7 @@ def test_ending_a_withheld_match_by_hand_shows_nothing(tmp_path):
         desk = server.viewer("/ws/desk")
         desk.until("status", state="withheld")
         desk.command("end")
-        desk.listen(0.3)
+        desk.catch_up()
         assert desk.last("status")["state"] == "withheld" and not desk.all("match")
 
 

@@ -64,7 +64,7 @@ def test_a_running_clock_is_never_overtaken(tmp_path):
         viewer.until("prediction", lambda message: message["game_ms"] > 100_000)
         on_air = desk.command("pause")["game_ms"]
         viewer.until("status", state="paused")
-        viewer.listen(0.3)
+        viewer.catch_up()
         assert max(times_in(viewer.messages)) == on_air
         due = [one for one in predictions_of(MATCH) if one["game_ms"] <= on_air]
         assert viewer.last("prediction") == due[-1]
