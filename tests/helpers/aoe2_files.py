@@ -3,7 +3,7 @@
 from functools import cache
 from itertools import pairwise
 from random import Random
-from struct import pack, unpack_from
+from struct import Struct, pack, unpack_from
 from typing import NamedTuple
 
 import numpy as np
@@ -109,14 +109,18 @@ def body_start(data, definitive=True):
 
 def walk(data, definitive=True):
     """Each record as (operation, bytes). A chapter and the post-game block come as None."""
-    at = body_start(data, definitive)
-    while at < len(data):
-        operation, word, text = unpack_from("<3I", data[at : at + 12].ljust(12, b"\0"))
-        lengths = (360 if definitive else 28, 12 + word, 8, 16, 12 + text, 8)
-        end = (
-            at + lengths[operation] if operation < 6 else len(data) if operation == 6 else operation
-        )
-        yield operation if operation < 6 else None, data[at:end]
+    at, size = body_start(data, definitive), len(data)
+    padded, three_words = bytes(data) + bytes(12), Struct("<3I").unpack_from
+    lengths = {CHECKSUM: 360 if definitive else 28, TICK: 8, CAMERA: 16, 5: 8}
+    while at < size:
+        operation, word, text = three_words(padded, at)
+        if operation in lengths:
+            end = at + lengths[operation]
+        elif operation in (ACTION, CHAT):
+            end = at + 12 + (word if operation == ACTION else text)
+        else:  # a chapter starts with the place of its end
+            operation, end = None, size if operation == 6 else operation
+        yield operation, data[at:end]
         at = end
 
 

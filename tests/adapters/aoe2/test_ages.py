@@ -116,6 +116,11 @@ def errors(data, truth):
     return [abs(times.get(key, np.inf) - game_ms) / 1000 for key, game_ms in truth.items()]
 
 
+def from_nobody(data):
+    """The chat lines name no player. A pattern that starts with plain text is found quickly."""
+    return re.sub(rb"@#(?<=\0\0@#)\d", b"@#0", re.sub(rb'"player":\d', b'"player":0', data))
+
+
 @needs_data
 def test_the_ages_of_real_duels():
     with_notices, without = [], []
@@ -123,7 +128,7 @@ def test_the_ages_of_real_duels():
         data = real(name)
         truth = true_times(data)
         with_notices += errors(data, truth)
-        without += errors(re.sub(rb'(?<="player":)\d|(?<=\0\0@#)\d', b"0", data), truth)
+        without += errors(from_nobody(data), truth)
     told, untold = np.mean(np.array(with_notices) <= 2), np.mean(np.array(without) <= 5)
     print(f"Of {len(without)} ages, {told:.1%} with notices and {untold:.1%} without are in time.")
     assert len(without) > 700
