@@ -11,15 +11,14 @@ import selectors
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import chain
 from pathlib import Path
 from threading import Thread
 
 import numpy as np
 from common import Row, limit_row, print_rows
 from common import recording as read
+from serving_desk import desk_actions
 from serving_rig import PATIENCE, Rig, append, arrivals, live, until
 
 from initiative import Match
@@ -226,45 +225,6 @@ def never_stalling(folder: Path, _: bytes) -> Iterator[Row]:
                 f"Longest wait of a viewer during {name}, five-hour match", wait, 50, "ms"
             )
         assert len(answers) == 52 and all(answers)
-
-
-def desk_actions(folder: Path, recording: bytes) -> Iterator[Row]:
-    """From each command to its reply, which comes after viewers have been told and it is saved."""
-    games = {"duel": recording, "five-hour match": build(seconds=18_000, ticks_per_second=20)}
-    for name, content in games.items():
-        (pack := folder / name).mkdir()
-        for number in range(2):
-            (pack / f"{number}.aoe2record").write_bytes(content)
-        rounds = [
-            [
-                {"type": "open", "path": str(pack)},
-                {"type": "seek", "to": "99:00:00", "confirm": True},
-                {"type": "award"},
-                {"type": "nudge", "seconds": -30},
-                {"type": "ratings", "text": f"{2000 + turn},2100"},
-                {"type": "set", "position_only": turn % 2 == 0, "reveal": turn % 2 == 1},
-                {"type": "say", "text": f"Caption {turn}"},
-                {"type": "end"},
-                {"type": "undo"},
-                {"type": "browse", "path": str(pack)},
-                {"type": "pick", "index": 1},
-            ]
-            for turn in range(5)
-        ]
-        waits = defaultdict(list)
-        with live(folder / "nothing") as rig:
-            until(desk := rig.client("/ws/desk"), "status", reason="Waiting for a match.")
-            for command in chain(*rounds):
-                time.sleep(0.03)
-                start = time.perf_counter()
-                desk.send(json.dumps(command))
-                assert until(desk, "reply")["error"] == "", command
-                waits[command["type"]].append(1000 * (time.perf_counter() - start))
-        medians = {kind: float(np.median(times)) for kind, times in waits.items()}
-        reading = max(medians.pop("open"), medians.pop("pick"))
-        yield limit_row(f"Desk, {name}: open a recording", reading, 250, "ms")
-        slowest = max(medians, key=medians.__getitem__)
-        yield limit_row(f"Desk, {name}: slowest other ({slowest})", medians[slowest], 50, "ms")
 
 
 PARTS = (

@@ -61,22 +61,24 @@ class Rig:
         return self.process.num_handles() if sys.platform == "win32" else self.process.num_fds()
 
 
-def live(folder: Path, *options: str) -> contextlib.AbstractContextManager[Rig]:
-    return started("live", folder, "--spectating", *options)
+def live(
+    folder: Path, *options: str, home: Path | None = None
+) -> contextlib.AbstractContextManager[Rig]:
+    return started("live", folder, "--spectating", *options, home=home)
 
 
 @contextlib.contextmanager
-def started(*args: object) -> Iterator[Rig]:
-    """Run ``initiative ARGS`` on a free port, with a home of its own."""
+def started(*args: object, home: Path | None = None) -> Iterator[Rig]:
+    """Run ``initiative ARGS`` on a free port, by default with an empty home."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "initiative", *map(str, args), "--port", str(port)]
-    with tempfile.TemporaryDirectory() as home, contextlib.ExitStack() as stack:
+    with tempfile.TemporaryDirectory() as empty, contextlib.ExitStack() as stack:
         process = psutil.Popen(
             command,
             stdin=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"INITIATIVE_HOME": home},
+            env=os.environ | {"INITIATIVE_HOME": str(home or empty)},
         )
         try:
             yield Rig(process, port, stack)
