@@ -115,20 +115,20 @@ class Capability(StrEnum):
     SKILLCRAFT = "skillcraft"  # the screen and the complex units are those of the SkillCraft study
 
 
-# What a gauge may stand for in the story. The first four make up the standing.
+# What a gauge may stand for in the story. The first six make up the standing.
 Figure = Literal[
     "workers",
     "army",
     "losses",  # units lost since the start, workers included
     "bank",
-    "workers_lost",  # the workers among those, from which raids are told
+    "army_supply",
+    "lost_value",  # what the lost units cost
+    "workers_lost",  # the workers among the losses, from which raids are told
     "idle_seconds",  # for how long the player's first base has made nothing
     "housed_seconds",  # and for how long the player has had no room for more units
     "income",
     "gathered",  # resources since the start
     "army_value",  # what the living army cost
-    "army_supply",
-    "lost_value",  # what the lost units cost
     "supply",  # in use
     "supply_cap",
 ]
@@ -241,6 +241,8 @@ class Vocabulary(msgspec.Struct, frozen=True, kw_only=True):
     # For each upgrade that changes a unit: what orders call that unit, and its new name.
     lines: Mapping[str, tuple[str, str]] = {}
     plain_units: frozenset[str] = frozenset()  # units whose first is no moment
+    small_units: Mapping[str, float] = {}  # the cheapest of those, as a share of a usual one
+    plurals: Mapping[str, str] = {}  # the endings of names that have an unusual one
     major: frozenset[str] = frozenset()  # whatever deserves a caption on air
     # Names a player's opening as soon as the last step settles it. It gets the build order without
     # workers, walls and economic units and buildings, which are never moments either, and with only

@@ -1,6 +1,7 @@
 """The incremental decoder: header, preamble, records, chapters, post-game block."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NoReturn
 
 import msgspec
@@ -57,7 +58,7 @@ class Aoe2Decoder:
     def __init__(self, cameras: bool = False) -> None:
         self.info: MatchInfo | None = None
         self.error: RecordingError | None = None
-        self.vocabulary, self._rules = VOCABULARY, Rules()  # until the header tells
+        self.vocabulary, self._name_of = VOCABULARY, Rules().name_of  # until the header tells
         self._names: dict[int, str] = {}
         self._states = np.zeros(1, STATE)
         self._state = self._states[0]
@@ -126,7 +127,7 @@ class Aoe2Decoder:
         return batch
 
     def name_of(self, kind: int, item: int) -> str | None:
-        return self._rules.name_of(_TABLES[kind], item) if kind in _TABLES else None
+        return self._name_of(_TABLES[kind], item) if kind in _TABLES else None
 
     def facts(self) -> dict[str, Any]:
         state = self._state
@@ -202,7 +203,7 @@ class Aoe2Decoder:
     def _start(self, header: Header) -> None:
         start(self._state, header)
         self.info = msgspec.structs.replace(header.info, gauges=gauges_of(header.info))
-        self.vocabulary, self._rules = vocabulary(header.rules), header.rules
+        self.vocabulary, self._name_of = vocabulary(header.rules), cache(header.rules.name_of)
         self._slots, self._ladder = header.slots, ladder_id(header.info)
         self._names = {player.number: player.name for player in header.info.players}
 

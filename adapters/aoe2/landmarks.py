@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...kernel import inner, kernel
-from ..events import MAX_PLAYERS
+from ..events import MAX_PLAYERS, NEUTRAL, Records
 
 _MAX_OBJECTS = 1 << 19  # the largest map has 230,400 tiles
 _MAX_TABLES = 1 << 16  # there are nine at most, and others by chance
@@ -41,12 +41,8 @@ _FLEETING = (890, 1640, 1641)  # parts of a first town centre that are gone by t
 _OBJECT, _STATE = 1, 2
 _BLOCK = 4096
 
-
-class Holding(NamedTuple):
-    owner: int
-    id: int
-    is_unit: bool  # herd animals too
-    is_villager: bool
+# A player's units and buildings: how many, the sum of their ids, and the units among them.
+HOLDINGS = np.dtype([(name, "i8") for name in ("count", "ids", "units", "villagers")])
 
 
 class Objects(NamedTuple):
@@ -55,7 +51,7 @@ class Objects(NamedTuple):
     ids: NDArray[np.int32]
     owners: NDArray[np.int8]
     town_centres: dict[int, list[tuple[float, float]]]  # by owner
-    holdings: list[Holding]  # the players' units and buildings
+    holdings: Records  # by owner; herd animals are units too
 
 
 def find_landmarks(header: bytes) -> tuple[list[int], NDArray[np.int32]]:
@@ -69,24 +65,59 @@ def find_landmarks(header: bytes) -> tuple[list[int], NDArray[np.int32]]:
 
 def read_objects(header: bytes, found: NDArray[np.int32], states: list[int], size: int) -> Objects:
     """Those of the ``found`` records that follow their owner's state and stand on the map."""
-    everywhere = np.ndarray(len(header) - _OBJECT_BYTES + 1, f"V{_OBJECT_BYTES}", header, 0, (1,))
-    records = everywhere[found].view(_RECORD)
-    owners, x, y = records["owner"], records["x"].copy(), records["y"].copy()
-    sections = np.diff(np.searchsorted(found, [0, *states, len(header)]))
-    real = owners == np.repeat(np.arange(-1, len(states), dtype=np.int8), sections)
-    placed = real & (np.minimum(x, y) > _NEAR_ZERO) & (np.maximum(x, y) <= size)
-    if 2 * np.count_nonzero(placed) < np.count_nonzero(real):
-        placed[:] = False  # the fields have moved, and these fit by chance
-
+    data = memoryview(header).toreadonly()
+    records = np.ndarray(len(header) - _OBJECT_BYTES + 1, _RECORD, data, 0, (1,))  # at every byte
+    ends, holdings = np.array([*states, len(header)]), np.zeros(MAX_PLAYERS + 1, HOLDINGS)
+    ids, owners, centres_at = (
+        np.empty_like(found),
+        np.empty(len(found), np.int8),
+        np.empty_like(found),
+    )
+    owned, count, centre_count = _keep_placed(
+        records, found, ends, size, ids, owners, centres_at, holdings
+    )
+    if 2 * count < owned:  # the fields have moved, and these fit by chance
+        return Objects(ids[:0], owners[:0], {}, np.zeros_like(holdings))
     centres: dict[int, list[tuple[float, float]]] = {}
-    holdings = []
-    for at in np.flatnonzero(placed & (records["class"] >= _UNIT) & (owners > 0)).tolist():
-        group, owner, kind, identity, *place = records.item(at)
-        if group == _BUILDING and kind in _TOWN_CENTRES:
-            centres.setdefault(owner, []).append((place[0], place[1]))
+    for at in centres_at[:centre_count].tolist():
+        _, owner, _, _, x, y = records.item(at)
+        centres.setdefault(owner, []).append((x, y))
+    return Objects(ids[:count], owners[:count], centres, holdings)
+
+
+@kernel
+def _keep_placed(
+    records: Records, found: NDArray[np.int32], ends: NDArray[np.int64], size: int,
+    ids: NDArray[np.int32], owners: NDArray[np.int8], centres: NDArray[np.int32], holdings: Records,
+) -> tuple[int, int, int]:  # fmt: skip
+    """Fill the last four arrays. The records of player ``n`` end at ``ends[n + 1]``.
+
+    Returns how many follow their owner's state, stand on the map too, and are town centres.
+    """
+    owner, owned, count, centre_count = -1, 0, 0, 0
+    for at in found:
+        while at >= ends[owner + 1]:
+            owner += 1
+        record = records[at]
+        if record["owner"] != owner:
+            continue
+        owned += 1
+        if not (_NEAR_ZERO < record["x"] <= size and _NEAR_ZERO < record["y"] <= size):
+            continue
+        ids[count], owners[count] = record["id"], owner
+        count += 1
+        if owner == NEUTRAL or record["class"] < _UNIT:
+            continue
+        own, kind = holdings[owner], record["type"]
+        if record["class"] == _BUILDING and kind in _TOWN_CENTRES:
+            centres[centre_count] = at
+            centre_count += 1
         if kind not in _FLEETING:
-            holdings.append(Holding(owner, identity, group == _UNIT, kind in _VILLAGERS))
-    return Objects(records["id"][placed], owners[placed], centres, holdings)
+            own["count"] += 1
+            own["ids"] += record["id"]
+            own["units"] += record["class"] == _UNIT
+            own["villagers"] += kind in _VILLAGERS
+    return owned, count, centre_count
 
 
 @kernel

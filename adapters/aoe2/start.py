@@ -10,7 +10,6 @@ import numpy as np
 from ..events import UNKNOWN, Capability, Category, MatchInfo, Player, Record, Records
 from .catalogue import ENTRY, IDS, UNITS, catalogue, items
 from .header import Header
-from .landmarks import Objects
 from .layouts import Generation, layouts, record_lengths
 from .state import MAX_UNNAMED, NEVER, OBJECT_SLOTS, SHEEP_FOOD
 from .world import Stock
@@ -77,7 +76,7 @@ def start(state: Record, header: Header) -> None:
         _start_stock(own, header.stocks[player.number], header.population_limit, info.start_ms)
         if not header.rules.rome:  # it has Persians too
             _start_bonuses(own, player, info)
-        _start_census(own, player.number, objects)
+        _start_census(own, objects.holdings[player.number])
         own["senders"] = header.slots.count(player.number)
         # Commands name the lobby slot from build 71094 on, and before it the player.
         for slot, number in enumerate(header.slots, 1):
@@ -124,14 +123,13 @@ def _start_stock(own: Record, stock: Stock, population_limit: int, start_ms: int
     own["population_limit"] = population_limit
 
 
-def _start_census(own: Record, number: int, objects: Objects) -> None:
-    held = [holding for holding in objects.holdings if holding.owner == number]
-    villagers = sum(holding.is_villager for holding in held)
-    animals = sum(holding.is_unit for holding in held) - villagers - own["army"]
+def _start_census(own: Record, holdings: Record) -> None:
+    count, ids, units, villagers = holdings.item()
+    animals = units - villagers - own["army"]
     # A civilisation's extra villagers come a moment after the header, with new ids.
     late = min(max(int(own["workers"]) - villagers, 0), MAX_UNNAMED)
-    own["objects"], own["ids"] = len(held), sum(holding.id for holding in held)
-    own["timers"], own["lasting"] = SHEEP_FOOD * max(animals, 0), len(held) + late
+    own["objects"], own["ids"] = count, ids
+    own["timers"], own["lasting"] = SHEEP_FOOD * max(animals, 0), count + late
     own["first_workers"], own["unnamed_count"] = own["workers"], late
 
 

@@ -39,6 +39,8 @@ _PLAIN_UNITS = frozenset(
     {"Fishing Ship", "Transport Ship", "Monk", "Militia", "Spearman", "Skirmisher", "Scout Cavalry"}
     | {"Archer", "Battering Ram", "Galley", "Fire Galley"}
 )
+_PLURALS = {name: name for name in ("Barracks", "Cavalry", "Militia", "Samurai")}
+_PLURALS["Man-at-Arms"] = "Men-at-Arms"
 
 
 def opening(steps: Sequence[Step]) -> Opening | None:
@@ -83,6 +85,7 @@ def vocabulary(rules: Rules) -> Vocabulary:
         upgrades=frozenset({*_KEY_UPGRADES, *lines, *unique} - _PLAIN_UPGRADES),
         lines=lines,
         plain_units=_PLAIN_UNITS,
+        plurals=_PLURALS,
         major=frozenset({*rules.ages[2:], "Castle", "Wonder", "Paladin", "Siege Onager"}),
         opening=None if rules.rome else opening,
     )

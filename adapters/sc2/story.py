@@ -68,6 +68,8 @@ VOCABULARY = Vocabulary(
         {"Overlord", "Overseer", "Queen", "Observer", "Marine", "Reaper", "Marauder", "Medivac"}
         | {"Zealot", "Stalker", "Adept", "Sentry", "Warp Prism", "Zergling", "Roach", "Hellion"}
     ),
+    small_units={"Zergling": 0.4, "Marine": 0.7},
+    plurals={"Colossus": "Colossi", "Templar": "Templar", "Barracks": "Barracks", "ves": "ves"},
     major=frozenset({"Third base", *_LATE_GAME, *_SURPRISES}),
     opening=opening,
 )

@@ -122,7 +122,7 @@ class Fold(ABC):
 
     def _act_on(self, event: Record) -> None:
         self.log.collect()
-        if event["kind"] == Kind.GAUGES_LOST:
+        if int(event["kind"]) == Kind.GAUGES_LOST:
             self.capabilities -= {Capability.SNAPSHOTS}
         self.referee.judge(event)
 

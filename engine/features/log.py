@@ -6,7 +6,9 @@ or two. ``Log`` collects from the buffers when one is full or when somebody asks
 """
 
 import math
+import struct
 from bisect import bisect_right
+from collections.abc import Sequence
 from typing import Any, get_args
 
 import numpy as np
@@ -27,8 +29,9 @@ from ...kernel import inner, wide
 from . import clashes, sides
 
 FIGURES: tuple[Figure, ...] = get_args(Figure)
-WORKERS, ARMY, LOSSES, BANK, WORKERS_LOST, IDLE_SECONDS = range(6)
-LOST_VALUE, _UNSHOWN = FIGURES.index("lost_value"), len(FIGURES)
+WORKERS, ARMY, LOSSES, BANK, ARMY_SUPPLY, LOST_VALUE, WORKERS_LOST, IDLE_SECONDS = range(8)
+STANDING, _UNSHOWN = FIGURES[:WORKERS_LOST], len(FIGURES)
+NO_COUNT, _MOST_COUNT = -1, 2**31 - 1
 # The kind of an entry for a span of losses that is over. ``item`` and ``amount`` are its first and
 # last reading, ``value`` is what was lost, and ``category`` is its place among the spans.
 CLASH = 255
@@ -55,11 +58,19 @@ READING = np.dtype(
     [
         ("game_ms", "i4"),
         ("most_lost", "f4"),  # the losses of the player who has the most
-        ("figures", "f4", (MAX_PLAYERS + 1, len(FIGURES) + 1)),
         ("sides", "f4", (2, len(FIGURES))),  # the sums of the players' figures, as those are shown
+        ("figures", "f4", (MAX_PLAYERS + 1, len(FIGURES) + 1)),
+        ("counts", "i4", (MAX_PLAYERS + 1, len(STANDING))),  # the same as they are shown
     ],
     align=True,
 )
+# The story reads one record at a time, which takes NumPy several times as long as these.
+_read_entry = struct.Struct("".join(ENTRY[name].char for name in ENTRY.names or ())).unpack_from
+_read_totals = struct.Struct(f"if{2 * len(FIGURES)}f").unpack_from
+_read_counts = struct.Struct(f"{READING['counts'].itemsize // 4}i").unpack_from
+_COUNTS_AT = READING.itemsize - READING["counts"].itemsize
+
+Figures = tuple[float, ...]  # in the order of FIGURES
 
 _MOST_ENTRIES, _MOST_READINGS, _CLOSED_SLOTS = 2048, 256, 1021
 STATE = np.dtype(
@@ -131,8 +142,12 @@ def _add_reading(own: Record, both: Record, event: Record) -> None:
         for figure in range(_UNSHOWN):
             known = own["figures"][player, figure] if event["kind"] == Kind.SNAPSHOT else np.nan
             reading["figures"][player, figure] = known
+            shown = 0.0 if known < 0 else np.rint(known)
             if side != sides.NO_SIDE:
-                reading["sides"][side, figure] += 0 if known < 0 else np.rint(known)
+                reading["sides"][side, figure] += shown
+            if figure < len(STANDING):
+                count = NO_COUNT if math.isnan(shown) else min(shown, _MOST_COUNT)
+                reading["counts"][player, figure] = count
         if reading["figures"][player, LOSSES] > reading["most_lost"]:
             reading["most_lost"] = reading["figures"][player, LOSSES]
     _add_clashes(own, reading)
@@ -198,11 +213,11 @@ class Log:
 
     @property
     def entries(self) -> Records:
-        return self._entries.collect()
+        return self._entries.records()
 
     @property
     def readings(self) -> Records:
-        return self._readings.collect()
+        return self._readings.records()
 
     @property
     def latest_clash(self) -> tuple[int, int, bool]:
@@ -210,10 +225,31 @@ class Log:
         span = self._own["clashes"]["spans"][clashes.ARMIES]
         return int(span["first"]), int(span["last"]), bool(span["open"])
 
+    def topics_from(self, first: int) -> Sequence[int]:
+        """The topic of each entry from that one on."""
+        count = self._entries.collect()
+        return self._entries.first_field[first:count]
+
+    def entry(self, at: int) -> tuple[Any, ...]:
+        """The fields of one of those entries."""
+        return _read_entry(self._entries.bytes, at * ENTRY.itemsize)
+
     def readings_until(self, game_ms: int) -> int:
         """How many readings there are up to then."""
-        count = len(self._readings.collect())
-        return bisect_right(self._readings.times, game_ms, 0, count)
+        count = self._readings.collect()
+        return bisect_right(self._readings.first_field, game_ms, 0, count)
+
+    def totals(self, at: int) -> tuple[int, float, tuple[Figures, Figures]]:
+        """The time of a reading, its ``most_lost``, and the figures of each side."""
+        self._readings.collect()
+        fields = _read_totals(self._readings.bytes, at * READING.itemsize)
+        middle = 2 + len(FIGURES)
+        return fields[0], fields[1], (fields[2:middle], fields[middle:])
+
+    def counts(self, at: int) -> tuple[int, ...]:
+        """The standing's figures in a reading, one player number after another."""
+        self._readings.collect()
+        return _read_counts(self._readings.bytes, at * READING.itemsize + _COUNTS_AT)
 
     def close(self, topic: int) -> None:
         """Entries of this topic are no news from now on. They are still logged."""
@@ -233,21 +269,26 @@ class _Collected:
     def __init__(self, buffer: Records, waiting: NDArray[np.int64]) -> None:
         """``waiting[0]`` is how many records the buffer holds."""
         self._buffer, self._waiting = buffer.view(np.uint8).data, waiting.data
-        self._filled: Records = buffer[:0]
-        self._make_room(len(buffer))
+        self._count, self._size = 0, buffer.itemsize
+        self._move_to(np.empty_like(buffer))
 
-    def collect(self) -> Records:
-        """Empty the buffer, and return all records so far."""
+    def collect(self) -> int:
+        """Empty the buffer, and count all records so far."""
         if waiting := self._waiting[0]:
-            count, start = len(self._filled) + waiting, self._filled.nbytes
-            if count > len(self._room):
-                self._make_room(2 * count)
-            size = waiting * self._room.itemsize
-            self._bytes[start : start + size] = self._buffer[:size]
-            self._filled, self._waiting[0] = self._room[:count], 0
-        return self._filled
+            start, size = self._count * self._size, waiting * self._size
+            self._count, self._waiting[0] = self._count + waiting, 0
+            if self._count > len(self._room):
+                earlier = self.bytes[:start]
+                self._move_to(np.empty(2 * self._count, self._room.dtype))
+                self.bytes[:start] = earlier
+            self.bytes[start : start + size] = self._buffer[:size]
+        return self._count
 
-    def _make_room(self, count: int) -> None:
-        self._room = np.empty(count, self._filled.dtype)
-        self._bytes, self.times = self._room.view(np.uint8).data, self._room["game_ms"].data
-        self._bytes[: self._filled.nbytes] = self._filled.tobytes()
+    def records(self) -> Records:
+        count = self.collect()
+        return self._room[:count]
+
+    def _move_to(self, room: Records) -> None:
+        assert room.dtype.names
+        self._room, self.bytes = room, room.view(np.uint8).data
+        self.first_field: Any = room[room.dtype.names[0]].data

@@ -13,7 +13,7 @@ from ...adapters.events import Records
 from ..features.log import ARMY, IDLE_SECONDS, LOSSES, WORKERS
 from ..text import clock, listed
 from .facts import CLOSE_MS, RECENT_MS, Play, play_between, race
-from .recruits import bare, new_units, plural
+from .recruits import bare, count_recruits, new_units, plural
 from .standing import Measure, Totals, totals_at
 from .story import Deed, DeedKind, Story, nth
 
@@ -56,8 +56,8 @@ class Stretch:
         self.gainer, self.loser = f"{{s{side}}}", f"{{s{1 - side}}}"
         self.since_ms, self.peak_ms, self.now_ms = since_ms, peak_ms, now_ms
         self.before, self.now = self.totals(since_ms), self.totals(now_ms)
-        if len(readings := story.log.readings) and since_ms < readings["game_ms"][0] <= now_ms:
-            self.before = self.totals(int(readings["game_ms"][0]))
+        if not story.log.readings_until(since_ms) and story.log.readings_until(now_ms):
+            self.before = self.totals(story.log.totals(0)[0])  # the first reading stands in
 
     def totals(self, game_ms: int) -> Totals:
         return totals_at(self.story.log, game_ms, self.side)
@@ -270,7 +270,9 @@ def _bases(stretch: Stretch) -> Iterator[Fact]:
         built = len(story.deeds(stretch.side, "base", 0, stretch.peak_ms))
         name, alone = ours[-1].name, story.whole and len(story.info.players) == 2
         which = nth(built + 1, name) if alone else "another"
-        what = f"{which} {name}" if len(ours) == 1 else f"{len(ours)} more {plural(name)}"
+        what = (
+            f"{which} {name}" if len(ours) == 1 else f"{len(ours)} more {plural(name, story.words)}"
+        )
         strength = 0.15 + 0.35 * (len(ours) - len(theirs))
         yield Fact(strength, stretch.gainer, f"{story.placed} {what}")
 
@@ -378,7 +380,7 @@ def _armed(facts: list[Fact]) -> list[Fact]:
 def _new_army(stretch: Stretch) -> Iterator[Fact]:
     story, size = stretch.story, stretch.story.measures.army
     if size.figure == ARMY:
-        ours, theirs = story.recruits(stretch.side, stretch.since_ms, stretch.peak_ms)
+        ours, theirs = count_recruits(story, stretch.side, stretch.since_ms, stretch.peak_ms)
         if ours >= max(theirs + 3, 1.25 * theirs):
             verb = "made" if story.outcomes else "queued"
             deed = f"{verb} {ours} {size.noun} against {theirs or 'none'}"
@@ -469,7 +471,11 @@ def _buildings(stretch: Stretch, kind: DeedKind, strength: float) -> Iterator[Fa
         best = max(ours, key=lambda deed: deed.rank)
         count = sum(deed.name == best.name for deed in ours)
         name = f"forward {best.name}" if kind == "forward" else best.name
-        what = f"{nth(1, name)} {name}" if count == 1 else f"{count} {plural(name)}"
+        what = (
+            f"{nth(1, name)} {name}"
+            if count == 1
+            else f"{count} {plural(name, stretch.story.words)}"
+        )
         strength = strength * (1 + best.rank) + 0.1 * (len(ours) - 1)
         yield Fact(strength, stretch.gainer, f"{stretch.story.placed} {what}")
 
@@ -516,7 +522,8 @@ def _failed_rush(stretch: Stretch) -> Iterator[Fact]:
     if len(theirs) <= len(ours) or not _held(stretch):
         return
     name = theirs[-1].name
-    what = plural(name) if sum(deed.name == name for deed in theirs) > 1 else name
+    several = sum(deed.name == name for deed in theirs) > 1
+    what = plural(name, story.words) if several else name
     own, other = stretch.latest_play
     fought = stretch.now.theirs[LOSSES] - stretch.before.theirs[LOSSES] >= _FEWEST_ATTACKERS
     if ours and own.forward > other.forward:  # the side's own rush struck first

@@ -6,13 +6,14 @@ the build orders or the commands, so a viewer can check it.
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from math import isnan
 from typing import NamedTuple
 
-import numpy as np
-
 from ...adapters.events import Records
+from ...kernel import kernel
 from ..messages import Facts
 from ..text import clock
+from .recruits import count_recruits
 from .standing import Measure, Totals, totals_at
 from .story import DeedKind, Story
 
@@ -32,14 +33,21 @@ class Play(NamedTuple):
 
 def play_between(records: Records, since_ms: int, until_ms: int, side: int) -> tuple[Play, Play]:
     """The side's and its opponent's, from ``since_ms`` on and before ``until_ms``."""
-    times = records["game_ms"]
+    times = records["game_ms"].data
     some = records[bisect_left(times, since_ms) : bisect_left(times, until_ms)]
-    placed, forward, hostile = ~np.isnan(some["x"]), some["forward"].copy(), some["hostile"].copy()
-    sides, plays = some["side"].copy(), []  # copies are contiguous, and so much faster to count
-    for own in (sides == side, sides == 1 - side):
-        share = np.count_nonzero(own & forward) / max(np.count_nonzero(own & placed), 1)
-        plays.append(Play(int(np.count_nonzero(own)), share, int(np.count_nonzero(own & hostile))))
-    return plays[0], plays[1]
+    return Play(*_play(some, side)), Play(*_play(some, 1 - side))
+
+
+@kernel
+def _play(records: Records, side: int) -> tuple[int, float, int]:
+    orders = placed = forward = attacks = 0
+    for at in range(len(records)):
+        record, own = records[at], records[at]["side"] == side
+        orders += own
+        placed += own & (not isnan(record["x"]))
+        forward += own & record["forward"]
+        attacks += own & record["hostile"]
+    return orders, forward / max(placed, 1), attacks
 
 
 def race(
@@ -101,7 +109,9 @@ def _army(view: View) -> Iterator[str]:
     if ours > theirs and not view.now.is_rough(measures.army):
         yield f"{measures.army.amount(ours)} to {theirs:.0f}"
     if not ours + theirs >= 0 or ours <= theirs:
-        ours, theirs = view.story.recruits(view.side, view.until_ms - RECENT_MS, view.until_ms)
+        ours, theirs = count_recruits(
+            view.story, view.side, view.until_ms - RECENT_MS, view.until_ms
+        )
         if ours >= theirs + 2:
             yield f"{ours} new army units to {theirs}"
 

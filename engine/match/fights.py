@@ -4,16 +4,13 @@ However long a fight lasts, it is one moment. It is a raid when most of what a s
 workers. A large raid that ends while the armies fight on is told by itself.
 """
 
-from bisect import bisect_left
 from collections.abc import Callable
 from math import inf
 from typing import NamedTuple
 
-import numpy as np
-
 from ...adapters.events import Capability, MatchInfo
 from ..features.clashes import ARMIES
-from ..features.log import ARMY, FIGURES, LOSSES, LOST_VALUE, WORKERS, WORKERS_LOST, Log
+from ..features.log import ARMY, FIGURES, LOSSES, LOST_VALUE, WORKERS, WORKERS_LOST, Figures, Log
 from ..messages import DECIDING, MAJOR, Moment
 from ..text import fill, listed, names_of
 from .standing import Measures
@@ -28,6 +25,7 @@ _LEAST_VALUE = 400
 _PER_POINT, _MOST_POINTS = 1.2, 0.3  # what a weight gains from the curve's move to the winner
 
 LeadBefore = Callable[[int], float]  # side 0's lead in the position, just before a game time
+_BySide = tuple[Figures, Figures]
 
 
 class Fight(NamedTuple):
@@ -75,7 +73,7 @@ class Fights:
         captioned = self._captioned_ms.get(loser, -inf) > since_ms
         under_way = self._between(first, last, game_ms, None) if is_open else None
         self._raided = [0.0, 0.0]
-        first = bisect_left(self._log.readings["game_ms"], since_ms)
+        first = self._log.readings_until(since_ms - 1)
         latest = self._between(first, last, game_ms, None) if first < last else None
         if under_way and (under_way.since_ms >= since_ms or not latest):
             deciding = under_way.side == loser or not captioned
@@ -105,12 +103,10 @@ class Fights:
 
     def _between(self, first: int, last: int, game_ms: int, raided: int | None) -> Fight | None:
         """With ``raided``, only that side's workers count."""
-        readings = self._log.readings
-        since_ms, _, players_before, before = readings.item(first)
-        until_ms, most_lost, players, after = readings.item(last)
-        had, change = before.tolist(), np.fmax(after - before, 0).tolist()  # NaN becomes 0
-        workers = [own[WORKERS_LOST] for own in change]
-        heads, lost = [own[LOSSES] for own in change], [own[self._figure] for own in change]
+        since_ms, _, had = self._log.totals(first)
+        until_ms, most_lost, has = self._log.totals(last)
+        workers, heads = _rise(had, has, WORKERS_LOST), _rise(had, has, LOSSES)
+        lost = _rise(had, has, self._figure)
         if raided is None:
             workers = [workers[side] - self._raided[side] for side in range(2)]
             heads = [heads[side] - self._raided[side] for side in range(2)]
@@ -132,26 +128,29 @@ class Fights:
             weight = max(weight, raid_weight) if many else weight
         else:
             return None
-        hit = self._teams[side]
-        if len(hit) > 1:
-            shares = (players - players_before)[:, WORKERS_LOST if raid else self._figure].tolist()
-            hit = sorted(hit, key=lambda number: -shares[number])
-            hit = hit[:1] if 2 * shares[hit[0]] > sum(shares[n] for n in hit) else hit[:2]
+        hit = self._worst_hit(side, first, last, WORKERS_LOST if raid else self._figure)
         return Fight(
             since_ms, until_ms, game_ms, side, hit, raid, (lost[side], lost[1 - side]),
             (workers[side], workers[1 - side]), weight, most_lost,
         )  # fmt: skip
 
-    def _is_worth_telling(
-        self, heads: list[float], lost: list[float], had: list[list[float]]
-    ) -> bool:
+    def _worst_hit(self, side: int, first: int, last: int, figure: int) -> list[int]:
+        """The one player who bore most of the side's losses, or else the two worst off."""
+        if len(team := self._teams[side]) == 1:
+            return team
+        figures = self._log.readings["figures"]
+        shares = (figures[last, :, figure] - figures[first, :, figure]).tolist()
+        hit = sorted(team, key=lambda number: -shares[number])
+        return hit[:1] if 2 * shares[hit[0]] > sum(shares[n] for n in hit) else hit[:2]
+
+    def _is_worth_telling(self, heads: list[float], lost: list[float], had: _BySide) -> bool:
         if self._figure == LOST_VALUE:
             armies = had[0][_ARMY_VALUE] + had[1][_ARMY_VALUE]
             return sum(heads) >= 2 and sum(lost) >= max(_LEAST_VALUE, 2 * _SHARE * armies)
         units = sum(own[WORKERS] + own[ARMY] for own in had)
         return sum(heads) >= max(_FEWEST_UNITS, _SHARE * units)
 
-    def _fight_weight(self, lost: float, paid: float, had: list[float]) -> float:
+    def _fight_weight(self, lost: float, paid: float, had: Figures) -> float:
         """By the share of the side's army that it lost, and more by its net loss."""
         if self._figure == LOST_VALUE:
             stake = _SMALL_ARMY_VALUE + max(0, had[_ARMY_VALUE])
@@ -160,7 +159,12 @@ class Fights:
         return 0.15 + 0.2 * min(lost / stake, 1) + 0.8 * (lost - paid) / max(stake, lost)
 
 
-def _raid_weight(lost: float, paid: float, had: list[float]) -> float:
+def _rise(before: _BySide, after: _BySide, figure: int) -> list[float]:
+    """Each side's. One that is unknown counts as none."""
+    return [max(0.0, after[side][figure] - before[side][figure]) for side in range(2)]
+
+
+def _raid_weight(lost: float, paid: float, had: Figures) -> float:
     return 0.2 + 0.025 * lost + 1.2 * max(lost - paid, 0) / max(_SMALL_ARMY, had[WORKERS])
 
 

@@ -159,3 +159,4 @@ def warm_up() -> None:
     match = Match()
     match.feed(SIMULATED.read_bytes())
     match.timeline.markers()
+    match.timeline.facts()

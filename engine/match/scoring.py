@@ -74,12 +74,12 @@ class Scoring(Fold):
 
     def _act_on(self, event: Record) -> None:
         super()._act_on(event)
-        info, game_ms = self._info, int(event["game_ms"])
+        info, game_ms, kind = self._info, int(event["game_ms"]), int(event["kind"])
         if self.referee.result:
             self._timeline.end_ms = game_ms
-        elif event["kind"] == Kind.CAVEAT:
+        elif kind == Kind.CAVEAT:
             self._add_caveat(game_ms, self._decoder.notes[event["item"]].text)
-        elif event["kind"] == Kind.GAUGES_LOST and Capability.SNAPSHOTS in self.model.card.needs:
+        elif kind == Kind.GAUGES_LOST and Capability.SNAPSHOTS in self.model.card.needs:
             before, self.model = self._scorer, choose_model(info, self.capabilities)
             self._scorer = scorer_for(self.model, info)
             self._scorer.continue_from(before)

@@ -10,8 +10,8 @@ ahead. How Age of Empires II's figures are estimated is told in adapters/aoe2/sn
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable
-from math import inf, isnan, nan, prod
+from collections.abc import Iterable, Sequence
+from math import inf, isnan, nan
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -19,15 +19,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...adapters.events import MAX_PLAYERS, Figure, Gauge, MatchInfo, Vocabulary
-from ..features.log import FIGURES, READING, Log
+from ..features.log import FIGURES, NO_COUNT, STANDING, Figures, Log
 from ..messages import PlayerStanding, Standing
 
 Arrival = tuple[int, int, str]  # a game time, a player, and the age that the player reached then
 
-_SHOWN = PlayerStanding.__struct_fields__[2:]  # after the player's number and age
-# By player number, where those lie among a reading's figures.
-_CELLS = np.arange(prod(READING["figures"].shape)).reshape(READING["figures"].shape)
-_CELLS = _CELLS[:, [FIGURES.index(name) for name in _SHOWN]]
+_UNKNOWN = (nan,) * len(FIGURES)
 _when = itemgetter(0)
 
 
@@ -77,7 +74,7 @@ def measures_of(gauges: Iterable[Gauge], words: Vocabulary) -> Measures:
         if not gauge or gauge.accuracy == "count":
             return Measure(FIGURES.index(figure), noun, floor)
         # An estimate that viewers cannot see is no number for them.
-        checkable = figure in _SHOWN or figure == "workers_lost"
+        checkable = figure in STANDING or figure == "workers_lost"
         rough_from = _rough_from(gauge) if checkable else 0
         return Measure(FIGURES.index(figure), noun, floor, "about ", rough_from)
 
@@ -97,8 +94,8 @@ def measures_of(gauges: Iterable[Gauge], words: Vocabulary) -> Measures:
 class Totals(NamedTuple):
     """A reading by side, seen from one of them. An unknown figure is NaN."""
 
-    ours: list[float]
-    theirs: list[float]
+    ours: Figures
+    theirs: Figures
     most_lost: float
 
     def of(self, measure: Measure) -> tuple[float, float]:
@@ -117,10 +114,9 @@ def totals_at(log: Log, game_ms: int, side: int) -> Totals:
     """The last reading up to then."""
     at = log.readings_until(game_ms) - 1
     if at < 0:
-        return Totals([nan] * len(FIGURES), [nan] * len(FIGURES), 0)
-    _, most_lost, _, sides = log.readings.item(at)
-    both = sides.tolist()
-    return Totals(both[side], both[1 - side], most_lost)
+        return Totals(_UNKNOWN, _UNKNOWN, 0)
+    _, most_lost, sides = log.totals(at)
+    return Totals(sides[side], sides[1 - side], most_lost)
 
 
 def _rough_from(gauge: Gauge) -> float:
@@ -132,10 +128,10 @@ class Standings:
 
     def __init__(self, info: MatchInfo, log: Log, arrivals: list[Arrival]) -> None:
         self._info, self._log, self._arrivals = info, log, arrivals
-        self._shown = [gauge for gauge in info.gauges if gauge.shows in _SHOWN]
+        self._shown = [gauge for gauge in info.gauges if gauge.shows in STANDING]
         self._estimated = [str(gauge.shows) for gauge in self._shown if gauge.accuracy != "count"]
         self._rough_from = {str(gauge.shows): _rough_from(gauge) for gauge in self._shown}
-        self._cells = _CELLS[[player.number for player in info.players]]
+        self._width = max((STANDING.index(name) + 1 for name in self._rough_from), default=0)
         self._latest: tuple[object, Standing | None] = None, None  # a server asks on every tick
 
     def at(self, game_ms: int) -> Standing | None:
@@ -153,16 +149,19 @@ class Standings:
         info = self._info
         ages = {number: age for _, number, age in arrivals}
         since_ms = arrivals[-1][0] if arrivals else info.start_ms
-        rows, leads = [[]] * len(info.players), []
+        counts, leads = (), []
         if count:
-            read_ms, most_lost, figures, _ = self._log.readings.item(count - 1)
-            since_ms, rows = max(since_ms, read_ms), figures.take(self._cells).tolist()
+            read_ms, most_lost, _ = self._log.totals(count - 1)
+            since_ms, counts = max(since_ms, read_ms), self._log.counts(count - 1)
             leads = [name for name, lost in self._rough_from.items() if most_lost >= lost]
         players = []
-        for player, row in zip(info.players, rows, strict=True):
-            counts = [None if isnan(n) else round(n) if n > 0 else 0 for n in row]
+        for player in info.players:
+            first = player.number * len(STANDING)
+            own: Sequence[int | None] = counts[first : first + self._width]
+            if NO_COUNT in own:
+                own = [None if figure == NO_COUNT else figure for figure in own]
             age = ages.get(player.number, info.start_age)
-            players.append(PlayerStanding(player.number, age, *counts))
+            players.append(PlayerStanding(player.number, age, *own))
         return Standing(since_ms, players, self._estimated, leads)
 
     def sampled(self, game_ms: NDArray[np.int64]) -> Sampled:
@@ -173,7 +172,8 @@ class Standings:
         lost[known] = readings["most_lost"][last]
         for name in self._rough_from:
             figures[name] = np.full((len(counts), MAX_PLAYERS + 1), np.nan, np.float32)
-            figures[name][known] = readings["figures"][last, :, FIGURES.index(name)].round().clip(0)
+            shown = readings["counts"][last, :, STANDING.index(name)]
+            figures[name][known] = np.where(shown == NO_COUNT, np.nan, shown)
         rough = {name: lost >= rough_from for name, rough_from in self._rough_from.items()}
         return Sampled(figures, rough, self._estimated, self._arrivals.copy())
 

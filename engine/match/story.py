@@ -11,7 +11,6 @@ building "placed", since either may yet be cancelled.
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cache
 from math import dist
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple
@@ -98,8 +97,9 @@ class _Player:
     def count_new(self, name: str, spot: tuple[float, float]) -> int:
         """How many such buildings there are with this one, or 0 if it only replaces another."""
         spots = self._spots.setdefault(name, [])
-        if any(dist(spot, other) < _SAME_SPOT for other in spots[-_SPOTS_COMPARED:]):
-            return 0
+        for other in spots[-_SPOTS_COMPARED:]:
+            if dist(spot, other) < _SAME_SPOT:
+                return 0
         spots.append(spot)
         return len(spots)
 
@@ -142,14 +142,13 @@ class Story:
     def catch_up(self, lead_before: LeadBefore) -> None:
         if self._news == self.log.news[0]:
             return
-        entries, closed = self.log.entries, self._closed
-        first, self._read, self._news = self._read, len(entries), self.log.news[0]
-        if first == len(entries):  # the news is a reading
-            return
-        for at, topic in enumerate(entries["topic"][first:].tolist(), first):
+        log, closed, first = self.log, self._closed, self._read
+        topics = log.topics_from(first)
+        self._read, self._news = first + len(topics), log.news[0]
+        for at, topic in enumerate(topics, first):
             if topic in closed:
                 continue
-            _, game_ms, kind, category, number, item, amount, value, x, y, depth = entries.item(at)
+            _, game_ms, kind, category, number, item, amount, value, x, y, depth = log.entry(at)
             if kind == CLASH:
                 self.moments += self.fights.of_span(category, item, amount, game_ms, lead_before)
             elif kind in _ENDINGS:
@@ -158,7 +157,7 @@ class Story:
                 game_ms, kind, category, number, item, amount, value, x, y, depth
             ):
                 closed.add(topic)
-                self.log.close(topic)
+                log.close(topic)
 
     def _read_entry(
         self, game_ms: int, kind: int, category: int, number: int, item: int, amount: int,
@@ -195,12 +194,11 @@ class Story:
     def build_order(self, player: int, game_ms: int) -> list[Step]:
         """A unit goes by the name that its upgrades had given it at the time."""
         steps, upgraded = [], dict(self._players[player].first_forms)
-        name_of = cache(self.name_of)
         for time, kind, _, item, amount, depth in self._entries_of(player, game_ms):
             if kind == Kind.MILESTONE:
                 steps.append(Step(time, "milestone", self.info.milestones[item]))
             elif amount and (what := _STEPS.get(kind)):
-                name = name_of(kind, item) or f"Unknown {what}"
+                name = self.name_of(kind, item) or f"Unknown {what}"
                 if what == "upgrade" and name in self.words.lines:
                     upgraded.update([self.words.lines[name]])
                 name = upgraded.get(name, name) if what == "unit" else name
@@ -214,11 +212,12 @@ class Story:
         if not self.all_units:
             return {}
         mix, upgraded = Counter[str](), dict(self._players[player].first_forms)
-        name_of = cache(self.name_of)
         for _, kind, category, item, amount, _ in self._entries_of(player, game_ms):
             if kind in _UNITS and category in _SOLDIERS:
-                mix[name_of(kind, item) or "Unknown unit"] += amount
-            elif kind in _UPGRADES and (line := self.words.lines.get(name_of(kind, item) or "")):
+                mix[self.name_of(kind, item) or "Unknown unit"] += amount
+            elif kind in _UPGRADES and (
+                line := self.words.lines.get(self.name_of(kind, item) or "")
+            ):
                 upgraded.update([line])
         return {upgraded.get(name, name): count for name, count in mix.most_common() if count}
 
@@ -232,17 +231,6 @@ class Story:
     def departures(self, side: int, since_ms: int, until_ms: int) -> list[Departure]:
         gone = (self._departures.get(number) for number in self._teams[side])
         return [one for one in gone if one and since_ms <= one.game_ms < until_ms]
-
-    def recruits(self, side: int, since_ms: int, until_ms: int) -> tuple[int, int]:
-        """How many army units the side, and its opponent, ordered or got in that time."""
-        entries, counts = self.log.entries, [0, 0]
-        first, last = (bisect_left(entries["game_ms"], time) for time in (since_ms, until_ms))
-        some = entries[first:last] if self.all_units else entries[:0]
-        columns = (some[name].tolist() for name in ("kind", "category", "player", "amount"))
-        for kind, category, number, amount in zip(*columns, strict=True):
-            if category in _SOLDIERS and kind in _UNITS and (own := self._players.get(number)):
-                counts[own.side] += amount
-        return counts[side], counts[1 - side]
 
     def reaching(self, milestone: str) -> str:
         return self.words.milestone.format(milestone if self.words.ages else milestone.lower())

@@ -8,7 +8,7 @@ A change of lead is never a blip. It is announced at the latest when it starts t
 swing holds it, it becomes one however long it took.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -68,11 +68,11 @@ class SwingFinder:
         self._states = np.zeros(1, _STATE)
         self._next: Callable[..., tuple[int, int, int]] | None = None
 
-    def update(self, records: Records, scores: Floats, size: int, over: bool) -> Iterator[Swing]:
-        """The swings that are new. Once the match is ``over``, the one under way is known too."""
+    def next(self, records: Records, scores: Floats, size: int, over: bool) -> Swing | None:
+        """A swing that is new. Once the match is ``over``, the one under way is known too."""
         self._next = self._next or direct(_next_swing, self._states, records, scores, size, over)
-        while any(found := self._next(self._states, records, scores, size, over)):
-            yield Swing(*found)
+        since, peak, known = self._next(self._states, records, scores, size, over)
+        return Swing(since, peak, known) if peak else None
 
 
 @kernel

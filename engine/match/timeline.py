@@ -189,7 +189,7 @@ class Timeline:
         if not (story := self.story) or self._features is None:
             return []
         over = self.end_ms is not None
-        for swing in self._finder.update(self.record_room, self.scores, self.size, over):
+        while swing := self._finder.next(self.record_room, self.scores, self.size, over):
             self._swings.append(self._marker(swing, story))
         found = [*story.milestones, *self._swings]
         self._attack = self._attack or _first_attack(self._features[0]["attention"])
@@ -268,18 +268,24 @@ class Timeline:
             return ""
         return fill(self._reasons(side, since_ms, until_ms, until_ms)[1], story.names)
 
+    def origins(self, game_ms: int) -> list[list[tuple[float, float]]]:
+        """For each side, where its players are based, as far as that is settled by then."""
+        origins: list[list[tuple[float, float]]] = [[], []]
+        if self.info and self._features is not None:
+            sides = self._features[0]["sides"]
+            for player in self.info.players:
+                if player.side is not None and sides["settled_ms"][player.number] <= game_ms:
+                    origins[player.side].append(tuple(sides["origin"][player.number].tolist()))
+        return origins
+
     def activity(self, game_ms: int) -> Activity:
-        activity = Activity(game_ms, [[], []], [[], []], [])
-        if self.info is None or self._features is None:
+        activity = Activity(game_ms, self.origins(game_ms), [[], []], [])
+        if self.info is None:
             return activity
-        sides = self._features[0]["sides"]
         recent = self.records[self.count_until(game_ms - _RECENT_MS) : self.count_until(game_ms)]
         for side, points in enumerate(activity.points):
             placed = recent[(recent["side"] == side) & ~np.isnan(recent["x"])][-_RECENT_POINTS:]
             points += [(round(x, 1), round(y, 1)) for x, y in placed[["x", "y"]].tolist()]
-        for player in self.info.players:
-            if player.side is not None and sides["settled_ms"][player.number] <= game_ms:
-                activity.origins[player.side].append(tuple(sides["origin"][player.number].tolist()))
         activity.skills += _paces(self.info, recent, game_ms)
         return activity
 
@@ -295,7 +301,8 @@ class Timeline:
         if swing.known < self.size:
             game_ms = self._times[swing.known]
             # A snapshot of the same millisecond may be yet to come.
-            figures_ms = game_ms - int(self.record_room["kind"][swing.known] != Kind.SNAPSHOT)
+            kind = self.record_room["kind"].item(swing.known)
+            figures_ms = game_ms - (kind != Kind.SNAPSHOT)
         else:
             game_ms = figures_ms = self.end_ms or 0
         change = self.scores.item(swing.peak, LEAD) - self.scores.item(swing.since, LEAD)

@@ -30,9 +30,14 @@ def swings(leads, over=False, cut=0):
     records, scores = np.zeros(len(leads), RECORD), np.zeros((len(leads), SCORE_WIDTH))
     records["game_ms"], scores[:, LEAD] = 1 + STEP_MS * np.arange(len(leads)), leads
     finder = SwingFinder()
-    found = [*finder.update(records, scores, cut, False)]
-    for _ in range(2):  # the second time, nothing is new
-        found += finder.update(records, scores, len(leads), over)
+    found = []
+    for size, ended in (
+        (cut, False),
+        (len(leads), over),
+        (len(leads), over),
+    ):  # nothing new at last
+        while swing := finder.next(records, scores, size, ended):
+            found.append(swing)
     return found
 
 
