@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 SHIPPED = Path(__file__).parent / "shipped" / "yardsticks.json"
 ENOUGH = 20  # winners, for a norm
@@ -37,7 +39,8 @@ class Winners:
         for rating, values in winners:
             for topic, value in values.items():
                 rows[topic].append((rating or np.nan, value))
-        self._rows = {topic: np.array(rows[topic], float).T for topic in sorted(rows)}
+        by_value = {topic: sorted(rows[topic], key=itemgetter(1)) for topic in sorted(rows)}
+        self._rows = {topic: np.array(own, float).T.copy() for topic, own in by_value.items()}
         self._reach = reach
 
     def norm(self, topic: str, rating: float | None, *, widen: bool = False) -> Norm | None:
@@ -50,10 +53,11 @@ class Winners:
             gaps, reach = np.abs(ratings - rating), self._reach
             if widen and len(gaps) >= ENOUGH:
                 reach = max(reach, np.sort(gaps)[ENOUGH - 1])
-            ratings, values = ratings[gaps <= reach], values[gaps <= reach]
+            similar = gaps <= reach
+            ratings, values = ratings[similar], values[similar]
         if len(values) < ENOUGH:
             return None
-        usual, limit = np.quantile(values, (0.5, _RARE)).round(4).tolist()
+        usual, limit = _quantiles(values, 0.5, _RARE).round(4).tolist()
         span = () if rating is None else (int(ratings.min()), int(ratings.max()))
         return Norm(len(values), usual, limit, *span)
 
@@ -66,6 +70,12 @@ class Winners:
             if found[0]:
                 norms[topic] = {at: norm for at, norm in found.items() if norm}
         return norms
+
+
+def _quantiles(ascending: NDArray[np.float64], *shares: float) -> NDArray[np.float64]:
+    """As ``np.quantile`` gives them, at a tenth of its cost. A review asks thousands of times."""
+    last = len(ascending) - 1
+    return np.interp([share * last for share in shares], np.arange(last + 1), ascending)
 
 
 class Yardsticks(msgspec.Struct, frozen=True, kw_only=True):
