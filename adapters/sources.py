@@ -113,18 +113,26 @@ class Recording:
             return read_receipt(self._listed().comment)
 
     def read(self) -> bytes:
+        with self.reading() as (file, size):
+            return file.read(size)
+
+    @contextmanager
+    def reading(self) -> Iterator[tuple[BinaryIO, int]]:
+        """Its bytes as an open file, and their number. A zip's member is unpacked in memory."""
         if self.name.lower().endswith(_TARS):  # 7z and rar are told by their first bytes
             raise RecordingError(UNPACK.format("tar"))
+        with self._open() if self.member is None else BytesIO(self._unzipped(self.member)) as file:
+            size = _allowed(file.seek(0, os.SEEK_END))
+            file.seek(0)
+            yield file, size
+
+    def _unzipped(self, member: str) -> bytes:
         with self._open() as file:
-            if self.member is None:
-                size = _allowed(file.seek(0, 2))
-                file.seek(0)
-                return file.read(size)
             if self._entry:
                 with suppress(*_ZIP_ERRORS):  # the zip may have been replaced since it was listed
                     return _unzip(file, self._entry)
             with _reading_a_zip():
-                return _unzip(file, _open_zip(file).getinfo(self.member))
+                return _unzip(file, _open_zip(file).getinfo(member))
 
     @property
     def _parts(self) -> tuple[str, ...]:

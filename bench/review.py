@@ -81,8 +81,8 @@ def write_events(path: Path, count: int) -> None:
 
 
 def export_memory(root: Path) -> list[Row]:
-    """Every command holds the match's curve, so ``export`` is flat if it adds no more to that."""
-    rows, path = [], root / "events.jsonl"
+    """``predict`` holds the match's curve, which its story needs. ``export`` must not."""
+    rows, path, first = [], root / "events.jsonl", 0.0
     for count in EVENTS:
         write_events(path, count)
         export, predict = (
@@ -92,9 +92,8 @@ def export_memory(root: Path) -> list[Row]:
         (root / "events.csv").unlink()
         work = f"Memory of export --every 0 on {count:,} events, beside predict's"
         figures = {"ours": f"{export:.0f} MB", "peer": f"{predict:.0f} MB"}
-        rows.append(
-            {"work": work, **figures, "target": "50 MB more", "met": export <= predict + 50}
-        )
+        first = first or export
+        rows.append({"work": work, **figures, "target": "flat", "met": export <= 1.1 * first})
     return rows
 
 

@@ -18,8 +18,8 @@ from .choice import choose_model, misfit, scorer_for
 from .timeline import Timeline
 from .transcript import Transcript, sides_of
 
-# Gets the ``seq`` of some predictions' first, their features and their records, and must copy them.
-KeepRows = Callable[[int, NDArray[np.float32], Records], None]
+# Gets the features of the timeline's newest predictions, and must copy them. It may ``forget``.
+KeepRows = Callable[[NDArray[np.float32], Timeline], None]
 
 _BLOCK_ROWS = 512
 _SNAPSHOTS_LOST = "The recording's snapshots look implausible, so only commands are scored."
@@ -66,7 +66,7 @@ class Scoring(Fold):
             scorer.states, scorer.nodes, scorer.leaves,
         )  # fmt: skip
         if self._keep_rows:
-            self._keep_rows(first, self._rows[: timeline.size - first], timeline.records[first:])
+            self._keep_rows(self._rows[: timeline.size - first], timeline)
         if noted:
             for since_ms, group in scorer.far_out():
                 self._add_caveat(since_ms, _FAR_OUT.format(CAUSES[group].lower()))

@@ -94,6 +94,13 @@ class Timeline:
         self._record_bytes, self._score_bytes = records.view(np.uint8).data, scores.data
         self._times = records["game_ms"].data  # which is searched three times as fast as an array
 
+    def forget(self) -> None:
+        """Drop the predictions so far, for a reader that has copied what it needs of them.
+
+        The standing and the build orders stay whole. Swings and moments are then not to be used.
+        """
+        self.size = 0
+
     def __len__(self) -> int:
         return self.size
 

@@ -22,6 +22,7 @@ WITHHELD = (
     "if you are not playing in it, add --spectating"
 )
 WATCH_S = 5.0  # the game writes every few seconds
+_CHUNK_BYTES = 1 << 20  # so that neither a long file nor its events are in memory together
 _PAUSE_S = 600  # a file that changed this recently may belong to a paused match
 
 
@@ -84,13 +85,14 @@ def naming(recording: Recording) -> Iterator[None]:
 
 
 def _read(recording: Recording, match: Match | Transcript, spectating: bool) -> None:
-    content = recording.read()
-    try:
-        match.feed(content)
-    except DamagedRecording:  # what came before the damage can still be shown
-        _guard(recording, len(content), match, spectating)
-        raise
-    _guard(recording, len(content), match, spectating)
+    with recording.reading() as (file, size):
+        try:
+            for _ in range(0, size, _CHUNK_BYTES):
+                match.feed(file.read(_CHUNK_BYTES))
+        except DamagedRecording:  # what came before the damage can still be shown
+            _guard(recording, size, match, spectating)
+            raise
+    _guard(recording, size, match, spectating)
     if match.result or not _may_go_on(recording, match):
         match.finish()
 

@@ -1,6 +1,6 @@
 """One match as rows of predictions, events or moments. docs/export.md has the columns."""
 
-import pickle
+import os
 import tempfile
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from ...adapters.events import EVENT, UNKNOWN, Batch, Capability, Category, Kind, MatchInfo, Records
 from ...adapters.sources import Recording
 from ...models.forest import Floats32
+from ...models.model import CAUSES as SCORED_CAUSES
 from ...models.model import Floats
+from ...models.scorer import LEAD, SCORE_WIDTH, WHY
 from ..features.fold import ROW_WIDTH
 from ..features.fold import columns as feature_columns
 from ..match.match import Match
@@ -27,7 +29,7 @@ _BLOCK_ROWS = 2000  # about so many rows are in memory together
 _ROWS_IN_MEMORY = 8 << 20  # bytes
 
 Columns = dict[str, Values]
-Seqs = NDArray[np.int64]
+Times = NDArray[np.int64]
 
 
 def _by_side(name: str, kind: type) -> dict[str, type]:
@@ -107,56 +109,72 @@ def _constants(recording: Recording, match: Match) -> dict[str, Any]:
     return found
 
 
+_KEPT = np.dtype(
+    [
+        ("game_ms", "i8"),
+        ("initiative", "f8"),
+        ("scores", "f8", (SCORE_WIDTH,)),
+        ("features", "f4", (ROW_WIDTH,)),
+    ]
+)
+
+
 class RowKeeper:
-    """Keeps the rows of features that may be the last in their span, on disk if they are many."""
+    """Keeps the last prediction of each span with its features, on disk if they are many.
+
+    The timeline forgets what has been seen here, so memory does not grow with the match.
+    """
 
     def __init__(self, every_ms: int) -> None:
         self._every_ms = every_ms
-        self._waiting: list[tuple[Seqs, Floats32]] = []
+        self._span: int | None = None  # of the last that was kept
         self._spool = tempfile.SpooledTemporaryFile(_ROWS_IN_MEMORY)  # noqa: SIM115
-        self._spooled = 0
 
-    def __call__(self, first: int, rows: Floats32, records: Records) -> None:
-        is_last = np.ones(len(rows), bool)
+    def __call__(self, rows: Floats32, timeline: Timeline) -> None:
+        if not timeline:
+            return
+        game_ms, picks = timeline.records["game_ms"], np.arange(len(timeline))
         if self._every_ms:
-            spans = records["game_ms"] // self._every_ms
-            is_last[:-1] = spans[:-1] != spans[1:]
-        (picks,) = is_last.nonzero()
-        self._waiting.append((first + picks, rows[picks]))
-        if sum(len(seqs) for seqs, _ in self._waiting) >= _BLOCK_ROWS:
-            pickle.dump(self._joined(), self._spool)
-            self._spooled += 1
+            spans = game_ms // self._every_ms
+            if spans[0] == self._span:  # so that one was not the last of its span after all
+                self._spool.seek(-_KEPT.itemsize, os.SEEK_CUR)
+            picks, self._span = timeline.thinned(self._every_ms), spans[-1]
+        kept = np.empty(len(picks), _KEPT)
+        kept["game_ms"], kept["initiative"] = game_ms[picks], timeline.records["initiative"][picks]
+        kept["scores"], kept["features"] = timeline.scores[picks], rows[picks]
+        self._spool.write(kept.tobytes())
+        timeline.forget()
 
-    def parts(self, timeline: Timeline) -> Iterator[tuple[Seqs, Floats32]]:
-        """The ``seq`` and the features of each prediction that is the last in its span."""
-        wanted = np.full(len(timeline), not self._every_ms)
-        if self._every_ms:
-            wanted[timeline.thinned(self._every_ms)] = True
+    def parts(self) -> Iterator[Records]:
+        """What was kept, which can be read once. A match with no prediction has an empty part."""
         with self._spool as spool:
+            size, part_size = spool.tell(), _BLOCK_ROWS * _KEPT.itemsize
             spool.seek(0)
-            for part in range(self._spooled + 1):
-                seqs, rows = pickle.load(spool) if part < self._spooled else self._joined()
-                yield seqs[wanted[seqs]], rows[wanted[seqs]]
-
-    def _joined(self) -> tuple[Seqs, Floats32]:
-        waiting, self._waiting = self._waiting, []
-        seqs = [np.empty(0, np.int64), *(seqs for seqs, _ in waiting)]
-        rows = [np.empty((0, ROW_WIDTH), np.float32), *(rows for _, rows in waiting)]
-        return np.concatenate(seqs), np.concatenate(rows)
+            for _ in range(0, max(size, 1), part_size):
+                yield np.frombuffer(spool.read(part_size), _KEPT)
 
 
 def _predictions(match: Match) -> Iterator[Columns]:
-    timeline = match.timeline
     assert isinstance(match.keep_rows, RowKeeper)
-    for seqs, rows in match.keep_rows.parts(timeline):
-        game_ms = timeline.records["game_ms"][seqs].astype(np.int64)
-        found: Columns = {"game_ms": game_ms, "initiative": timeline.records["initiative"][seqs]}
-        found["win"], found["position"] = timeline.chances_at(seqs)
-        found |= {f"why_{cause}": values for cause, values in timeline.why_at(seqs).items()}
-        yield found | _standing(match, game_ms) | _features(match, game_ms, rows)
+    blend = match.timeline.blend
+    for kept in match.keep_rows.parts():
+        game_ms, scores = kept["game_ms"], kept["scores"]
+        alone = scores[:, LEAD]
+        lead = blend(alone, game_ms) if blend else alone
+        why = {f"why_{cause}": scores[:, WHY + at] for at, cause in enumerate(SCORED_CAUSES)}
+        why["why_players"] = why["why_players"] + (lead - alone)
+        yield {
+            "game_ms": game_ms,
+            "win": 0.5 + lead,
+            "position": 0.5 + alone,
+            "initiative": kept["initiative"],
+            **why,
+            **_standing(match, game_ms),
+            **_features(match, game_ms, kept["features"]),
+        }
 
 
-def _standing(match: Match, game_ms: Seqs) -> Columns:
+def _standing(match: Match, game_ms: Times) -> Columns:
     standing = SideStandings.at(match, game_ms)
     found: Columns = {f"age_{side}": ages for side, ages in enumerate(standing.ages)}
     found["estimated"] = [" ".join(standing.estimated) or None] * len(game_ms)
@@ -166,7 +184,7 @@ def _standing(match: Match, game_ms: Seqs) -> Columns:
     return found
 
 
-def _features(match: Match, game_ms: Seqs, rows: Floats32) -> Columns:
+def _features(match: Match, game_ms: Times, rows: Floats32) -> Columns:
     assert match.info
     # The model changes only if the snapshots turn implausible, which leaves their columns stale.
     first = match.cards[0][1].model
@@ -174,7 +192,7 @@ def _features(match: Match, game_ms: Seqs, rows: Floats32) -> Columns:
     found: Columns = {}
     for column, values in zip(feature_columns(match.info.gauges), rows.T[1:], strict=False):
         if changes and Capability.SNAPSHOTS in column.needs:
-            values[game_ms >= changes[0]] = np.nan
+            values = np.where(game_ms < changes[0], values, np.nan)
         if column.needs <= match.info.capabilities:  # otherwise its zeros mean nothing
             found[FEATURE + column.name] = values
     return found

@@ -187,7 +187,7 @@ def test_a_listener_hears_every_event_and_changes_no_prediction():
 
 def test_kept_rows_are_those_of_training():
     kept = []
-    score(SHORT, keep_rows=lambda first, rows, records: kept.append(rows.copy()))
+    score(SHORT, keep_rows=lambda rows, timeline: kept.append(rows.copy()))
     assert np.array_equal(np.concatenate(kept), read_table(SHORT)[0].rows)
 
 

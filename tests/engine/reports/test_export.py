@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -14,9 +15,13 @@ from support import DATA, ROOT, needs_data
 
 from initiative import InitiativeError, export_table, read_match
 from initiative.adapters.games import SIMULATED
+from initiative.adapters.sources import find_recordings
 from initiative.engine.features.fold import column_names
 from initiative.engine.features.table import read_table
+from initiative.engine.recordings import one
+from initiative.engine.recordings.pool import Workers
 from initiative.engine.reports import rows as export_rows
+from initiative.engine.reports.export import exporting
 from initiative.engine.reports.rows import SCHEMAS
 
 MANUAL = ROOT / "docs" / "export.md"
@@ -183,4 +188,29 @@ def test_the_size_of_the_blocks_changes_nothing(table, every, monkeypatch):
     whole = export_table(SIMULATED, table, every)
     monkeypatch.setattr(export_rows, "_BLOCK_ROWS", 50)
     monkeypatch.setattr(export_rows, "_ROWS_IN_MEMORY", 1000)
+    monkeypatch.setattr(one, "_CHUNK_BYTES", 3000)
     np.testing.assert_equal(export_table(SIMULATED, table, every), whole)
+
+
+def test_a_long_match_takes_no_more_memory_than_a_short_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(export_rows, "_BLOCK_ROWS", 100)
+    monkeypatch.setattr(export_rows, "_ROWS_IN_MEMORY", 1000)
+    monkeypatch.setattr(one, "_CHUNK_BYTES", 10_000)
+    header = skirmish("one").splitlines(keepends=True)[0]
+    move = b'{"type": "move", "game_ms": %d, "player": 1, "x": 1, "y": 1}\n'
+
+    def peak(events):
+        (path := tmp_path / "moves.jsonl").write_bytes(
+            header + b"".join(move % at for at in range(events))
+        )
+        tracemalloc.start()
+        with exporting(
+            find_recordings([path]), "predictions", 0, None, True, "off", Workers()
+        ) as found:
+            assert found.rows == events
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    peak(10)  # what is loaded once
+    assert peak(20_000) < peak(2000) + 200_000
