@@ -68,11 +68,8 @@ def read_objects(header: bytes, found: NDArray[np.int32], states: list[int], siz
     data = memoryview(header).toreadonly()
     records = np.ndarray(len(header) - _OBJECT_BYTES + 1, _RECORD, data, 0, (1,))  # at every byte
     ends, holdings = np.array([*states, len(header)]), np.zeros(MAX_PLAYERS + 1, HOLDINGS)
-    ids, owners, centres_at = (
-        np.empty_like(found),
-        np.empty(len(found), np.int8),
-        np.empty_like(found),
-    )
+    ids, centres_at = np.empty_like(found), np.empty_like(found)
+    owners = np.empty(len(found), np.int8)
     owned, count, centre_count = _keep_placed(
         records, found, ends, size, ids, owners, centres_at, holdings
     )
