@@ -114,7 +114,10 @@ class Scoreboard:
             series.best_of = self._next_best_of or series.best_of
             if origin.new and (old := series.game(card.id)) and old.recorded is not None:
                 old.id += f" {len(series.games)}"
-            self._unplayed = CastGame(id=card.id, map=card.map, played_at=origin.played_at)
+            played_at = origin.played_at
+            if origin.live:  # it comes last, whatever its host's clock says
+                played_at = max(played_at or 0, series.last_start)
+            self._unplayed = CastGame(id=card.id, map=card.map, played_at=played_at)
             reset_at_its_end = series.stood == (card.id, True) and not series.game(card.id)
             if not reset_at_its_end:  # or it comes back only if it is cast again
                 series.place(replace(self._unplayed), origin.pack_ids)

@@ -82,6 +82,10 @@ class Series(msgspec.Struct, kw_only=True):
     def decided(self) -> bool:
         return bool(self.best_of) and not all(wins_needed(score(self.games), self.best_of))
 
+    @property
+    def last_start(self) -> int:
+        return max((game.played_at or 0 for game in self.games), default=0)
+
     def place(self, game: CastGame, pack: Sequence[str]) -> None:
         """Give a game its place: by the ids in ``pack``, or else by the start times."""
 
@@ -215,11 +219,7 @@ def forget_oldest(known: dict[str, Series]) -> set[str]:
 
 def _played_since(series: Series, other: Series) -> bool:
     """Whether any of its players went on to play in ``other``. An old recording is no such game."""
-
-    def last_start(one: Series) -> int:
-        return max((game.played_at or 0 for game in one.games), default=0)
-
-    if other.aired_at <= series.aired_at or last_start(other) < last_start(series):
+    if other.aired_at <= series.aired_at or other.last_start < series.last_start:
         return False
     ours = [player for side in series.sides for player in side.players]
     theirs = [player for side in other.sides for player in side.players]

@@ -286,8 +286,9 @@ def test_live_games_go_on_until_the_series_is_decided(tmp_path, best_of, expecte
     assert show.state == "playing" and score(show) == expected
 
 
-def cast_live(show, folder, seed, names, *, to_its_end=True):
-    game, path = build(seed=seed, seconds=600, names=names), folder / f"{seed}.aoe2record"
+def cast_live(show, folder, seed, names, *, to_its_end=True, **options):
+    game = build(seed=seed, seconds=600, names=names, **options)
+    path = folder / f"{seed}.aoe2record"
     show.write(path, game[:-3000])
     show.wait(3)
     if to_its_end:
@@ -316,6 +317,16 @@ def test_a_live_rematch_is_a_new_series_after_a_long_break_or_another_opponent(
     show.skip(60 * minutes)
     cast_live(show, tmp_path, 2, PLAYERS[0], to_its_end=False)
     assert show.state == "playing" and score(show) == f"Ada {points}, Bo 0"
+
+
+def test_a_live_game_comes_last_though_its_header_dates_it_earlier(tmp_path):
+    show = Show(tmp_path, at_head=True)
+    cast_live(show, tmp_path, 0, PLAYERS[0], played_at=1_780_003_600)
+    cast_live(show, tmp_path, 1, PLAYERS[0], played_at=1_780_000_000, to_its_end=False)
+    assert score(show) == "Ada 1, Bo 0"
+    show.do("newseries")
+    show.do("undo")
+    assert score(show) == "Ada 1, Bo 0"
 
 
 def test_a_length_that_is_set_once_a_series_is_decided_holds_for_the_next(tmp_path):
