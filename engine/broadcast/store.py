@@ -68,7 +68,9 @@ class Store:
     def _open(self) -> sqlite3.Connection | None:
         if self._path and not self._file:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = file = sqlite3.connect(self._path, _BUSY_SECONDS, isolation_level=None)
+            self._file = file = sqlite3.connect(
+                self._path, timeout=_BUSY_SECONDS, isolation_level=None
+            )
             (version,) = file.execute("PRAGMA user_version").fetchone()
             if version > FORMAT:
                 raise sqlite3.DatabaseError("a newer release of Initiative wrote it")
