@@ -51,6 +51,14 @@ def inner(function: Function) -> Function:
     return _wrapped(function, _nrt=False, no_cpython_wrapper=True)
 
 
+def inlined(function: Function) -> Function:
+    """An ``inner`` function that nearly every action calls, and that is copied into its callers.
+
+    That makes it quicker to run, and slower to compile.
+    """
+    return _wrapped(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
 def direct(function: Function, *example: Any) -> Function:
     """A kernel without its look-up of argument types, which costs more than one action's work.
 

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernel import inner
+from ..kernel import inlined, inner
 from .model import GROUPS, MAX_FEATURES, MAX_TREES, Forests
 
 # A leaf holds what the splits above it added to the root's value, by group of the splitting
@@ -119,7 +119,7 @@ def _leaves(forests: Forests, groups: Sequence[int]) -> Floats32:
     return (leaves / np.float32(2 * trees * _GRAIN)).round() * np.float32(_GRAIN)
 
 
-@inner
+@inlined
 def follow(
     tally: Any, nodes: NDArray[Any], leaves: Floats32, forest: int, row: Floats32, width: int
 ) -> None:
@@ -164,7 +164,7 @@ def _start(tally: Any, splits: NDArray[Any], ends: Floats32, row: Floats32, widt
             tally["low"][feature], tally["below"][feature] = threshold, at
 
 
-@inner
+@inlined
 def _cross(tally: Any, splits: NDArray[Any], ends: Floats32, row: Floats32, at: Any) -> Any:
     """An input has passed the threshold of this node. Walk its tree again if that matters."""
     node, count = splits[at], np.uint64(ends.shape[1])
@@ -178,7 +178,7 @@ def _cross(tally: Any, splits: NDArray[Any], ends: Floats32, row: Floats32, at: 
     return node
 
 
-@inner
+@inlined
 def _walk(splits: NDArray[Any], start: Any, count: Any, row: Floats32) -> Any:
     """The leaf that the row reaches. Unsigned indices spare the test for a negative one."""
     at = np.uint64(1)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernel import inner, kernel
+from ..kernel import inlined, inner, kernel
 from .forest import PRIOR, SQUARE, TALLY, VALUE, Floats32, follow, tables
 from .model import (
     CAUSES,
@@ -176,7 +176,7 @@ def score_rows(
     return noted
 
 
-@inner
+@inlined
 def _apply_prior(state: Any, game_ms: float, edge: int, along: float) -> bool:
     """The time lies ``along`` the way from one window edge to the next."""
     prior, log_odds, noted = state["prior"], 0.0, False
@@ -198,7 +198,7 @@ def _apply_prior(state: Any, game_ms: float, edge: int, along: float) -> bool:
     return noted
 
 
-@inner
+@inlined
 def _apply_forests(state: Any, nodes: NDArray[Any], leaves: Floats32, game_ms: float) -> None:
     """The forest of this window, fading in over the one before. Nothing precedes the first."""
     latest = min(int(game_ms / state["window_ms"]), nodes.shape[0] - 1)
@@ -210,7 +210,7 @@ def _apply_forests(state: Any, nodes: NDArray[Any], leaves: Floats32, game_ms: f
         _add_vote(state, tally["sums"], share if forest == latest else 1 - share)
 
 
-@inner
+@inlined
 def _add_vote(state: Any, sums: Floats, share: float) -> None:
     """Book a forest's log-odds to the groups that it split on."""
     parts, lead = state["prior_parts"], sums[VALUE]

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..kernel import inner
+from ..kernel import inlined
 from .model import CAUSES, MAX_LEAD, Floats
 
 _CAUSES, _SETS = len(CAUSES), 1 << len(CAUSES)
@@ -33,7 +33,7 @@ def _order_shares(causes: int) -> list[float]:
 _WITHOUT_LAST, _WITH_LAST = np.array(_order_shares(_LAST)), np.array(_order_shares(_CAUSES))
 
 
-@inner
+@inlined
 def split_lead(space: Any, log_odds: Floats, shares: Floats) -> float:
     """Write each cause's share to ``shares``, and return the lead.
 
@@ -45,7 +45,7 @@ def split_lead(space: Any, log_odds: Floats, shares: Floats) -> float:
     return _split(space, log_odds, shares, _LAST, _WITHOUT_LAST)
 
 
-@inner
+@inlined
 def _split(space: Any, log_odds: Floats, shares: Floats, causes: int, weights: Floats) -> float:
     ours, theirs, lead, sets = space["ours"], space["theirs"], space["lead"], 1 << causes
     ours[0] = theirs[0] = 1.0

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...kernel import inner, wide
+from ...kernel import inlined, inner, wide
 from ..events import MAX_PLAYERS, UNKNOWN, Category, Kind, Record, Records
 from .catalogue import BUILDINGS, IDS, TECHNOLOGIES, UNITS
 from .layouts import DELETE, RESIGN, SHORT_WALL, UNQUEUE, Style
@@ -16,7 +16,7 @@ _SAME_SUBJECTS = 255
 _MAX_COORDINATE = 1024  # the largest map has 480 tiles to a side
 
 
-@inner
+@inlined
 def read_action(
     state: Record, data: bytes, at: int, length: int, events: Records, subjects: NDArray[np.int32]
 ) -> None:
@@ -148,7 +148,7 @@ def _attribute(state: Record, event: Record, subjects: NDArray[np.int32]) -> Non
             objects[subjects[index] % OBJECT_SLOTS]["owner"] = event["player"] + 1
 
 
-@inner
+@inlined
 def _read_fields(state: Record, event: Record, layout: Record, data: bytes, at: int) -> None:
     if layout["y"]:
         x, y = f32(data, at + layout["x"]), f32(data, at + layout["y"])

@@ -6,7 +6,7 @@ The kernel reads the common records, and returns to the decoder for anything rar
 import numpy as np
 from numpy.typing import NDArray
 
-from ...kernel import inner, kernel, wide
+from ...kernel import inlined, inner, kernel, wide
 from ..events import MAX_GAME_MS, MAX_GAUGES, MAX_PLAYERS, Kind, Record, Records
 from .actions import read_action
 from .layouts import CHAPTER, POSTGAME, Operation
@@ -78,7 +78,7 @@ def read_records(
     return stop, at, size
 
 
-@inner
+@inlined
 def _skip_quiet_records(state: Record, data: bytes, at: int) -> int:
     """Nearly all records are ticks on which nothing is due, and cameras that tell nothing new."""
     clock_ms, last = state["clock_ms"], state["operation"]

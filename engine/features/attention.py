@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...adapters.events import UNKNOWN, Record
-from ...kernel import allocating_kernel, inner, wide
+from ...kernel import allocating_kernel, inlined, inner, wide
 from ...models.model import WINDOW_PREFIX
 from . import tally as tallies
 from .columns import Column, lead
@@ -41,7 +41,7 @@ STATE = np.dtype(
 )
 
 
-@inner
+@inlined
 def update(
     state: Record, event: Record, subjects: NDArray[np.int32], side: int, depth: float
 ) -> None:
@@ -66,7 +66,7 @@ def close_bucket(state: Record) -> None:
             own["history"][what] += own["closed"] * _delta(tally["counts"][tally["bucket"]], what)
 
 
-@inner
+@inlined
 def read(state: Record, row: NDArray[np.float32]) -> None:
     """Columns of past windows keep their last value, and those of later ones their zero."""
     tally, own, size = state["tally"], state["attention"], state["sides"]["size"]

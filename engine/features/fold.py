@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ...adapters.events import Batch, Capability, Gauge, Kind, MatchInfo, Record, Records
 from ...errors import UnsupportedMatch
-from ...kernel import inner, kernel, wide
+from ...kernel import inlined, kernel, wide
 from . import attention, gauges, log, pressure, production, sides, tally
 from .columns import Column
 from .outcome import Referee
@@ -161,7 +161,7 @@ def fold(
     return at, count, False
 
 
-@inner
+@inlined
 def _absorb(state: Record, event: Record, subjects: NDArray[np.int32]) -> bool:
     """Update every group, and tell whether the event gets a row."""
     kind, side = event["kind"], state["sides"]["of"][event["player"]]
@@ -183,7 +183,7 @@ def _absorb(state: Record, event: Record, subjects: NDArray[np.int32]) -> bool:
     return kind <= Kind.SNAPSHOT and (state["has_history"] or state["gauges"]["snapshots"] > 0)
 
 
-@inner
+@inlined
 def _advance(state: Record, game_ms: int) -> None:
     counts = state["tally"]
     while counts["second"] < game_ms // 1000:
@@ -195,7 +195,7 @@ def _advance(state: Record, game_ms: int) -> None:
         tally.next_bucket(counts)
 
 
-@inner
+@inlined
 def _read(state: Record, event: Record, out: NDArray[np.float32], record: Record) -> None:
     row = state["row"]
     row[0] = event["game_ms"]

@@ -25,7 +25,7 @@ from ...adapters.events import (
     Record,
     Records,
 )
-from ...kernel import inner, wide
+from ...kernel import inlined, inner, wide
 from . import clashes, sides
 
 FIGURES: tuple[Figure, ...] = get_args(Figure)
@@ -107,7 +107,7 @@ def start(own: Record, info: MatchInfo) -> None:
     ]
 
 
-@inner
+@inlined
 def update(state: Record, event: Record) -> bool:
     """Note the event if it is wanted, and tell whether a buffer is full."""
     own, kind = state["log"], event["kind"]

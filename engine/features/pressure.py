@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...adapters.events import Kind, Record
-from ...kernel import inner
+from ...kernel import inlined, inner
 from .columns import RECENT, Column, lead
 
 COLUMNS = (
@@ -26,7 +26,7 @@ _LARGEST_GROUP = 40
 STATE = np.dtype([("sums", "f8", (2, _SUMS))], align=True)
 
 
-@inner
+@inlined
 def update(state: Record, event: Record, side: int, depth: float) -> None:
     """``depth`` is negative for an action without coordinates."""
     sums, kind, owner = state["pressure"]["sums"][side], event["kind"], event["target_owner"]

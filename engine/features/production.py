@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...adapters.events import MAX_PLAYERS, Capability, Category, Kind, Record
-from ...kernel import inner, wide
+from ...kernel import inlined, inner, wide
 from ...models.model import REMAINING
 from .columns import RECENT, Column, lead
 
@@ -46,7 +46,7 @@ STATE = np.dtype(
 )
 
 
-@inner
+@inlined
 def update(state: Record, event: Record, subjects: NDArray[np.int32], side: int) -> None:
     own, kind, category = state["production"], event["kind"], event["category"]
     share = 1 / state["sides"]["size"][side]
@@ -115,7 +115,7 @@ def next_second(state: Record, game_ms: int) -> None:
             own["sums"][side, index] *= RECENT
 
 
-@inner
+@inlined
 def read(state: Record, row: NDArray[np.float32]) -> None:
     own = state["production"]
     sums, ageing = own["sums"], own["ageing"]

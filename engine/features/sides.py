@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...adapters.events import MAX_PLAYERS, Category, Kind, MatchInfo, Record
-from ...kernel import inner
+from ...kernel import inlined, inner
 
 NO_SIDE = -1
 NOT_YET = np.iinfo(np.int64).max
@@ -51,7 +51,7 @@ def locate(sides: Record, event: Record) -> None:
     origin[player, 1] += (event["y"] - origin[player, 1]) / sides["sightings"][player]
 
 
-@inner
+@inlined
 def depth(sides: Record, side: int, event: Record) -> float:
     """0 at the side's nearest origin, 1 at the opponent's, and 0.5 on the Voronoi border."""
     own = other = math.inf

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...adapters.events import Record
-from ...kernel import inner
+from ...kernel import inlined, inner
 
 WINDOW_MS = 200_000
 WINDOWS = 36
@@ -82,7 +82,7 @@ def next_second(tally: Record) -> None:
                 tally["ring"][slot, side, zone, what] = 0
 
 
-@inner
+@inlined
 def count(tally: Record, side: int, forward: bool, what: int, unit: int, game_ms: int) -> None:
     """Count an action, or the subject or object ``unit`` where it is not counted already."""
     seen = _find(tally, side, what, unit)
@@ -100,7 +100,7 @@ def count(tally: Record, side: int, forward: bool, what: int, unit: int, game_ms
         tally["ring"][second % _TRAILING_S, side, zone, what] += 1
 
 
-@inner
+@inlined
 def _find(tally: Record, side: int, what: int, unit: int) -> Record:
     ways = tally["seen"][side, what // OBJECTS, unit % _SETS]
     stalest = 0

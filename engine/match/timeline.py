@@ -137,7 +137,10 @@ class Timeline:
     @property
     def why(self) -> dict[str, Floats]:
         """Each field of ``Why``, as an array."""
-        return self.why_at(slice(self.size))
+        scores = self.scores[: self.size]
+        parts = {cause: scores[:, WHY + at].copy() for at, cause in enumerate(CAUSES)}
+        parts["players"] += self._on_air(slice(self.size)) - scores[:, LEAD]
+        return parts
 
     @property
     def story(self) -> Story | None:
@@ -145,16 +148,6 @@ class Timeline:
         if self._story:
             self._story.catch_up(self._lead_before)
         return self._story
-
-    def chances_at(self, picks: Picks) -> tuple[Floats, Floats]:
-        """``win`` and ``position`` of some predictions."""
-        return 0.5 + self._on_air(picks), 0.5 + self.scores[picks, LEAD]
-
-    def why_at(self, picks: Picks) -> dict[str, Floats]:
-        scores = self.scores[picks]
-        parts = {cause: scores[:, WHY + at].copy() for at, cause in enumerate(CAUSES)}
-        parts["players"] += self._on_air(picks) - scores[:, LEAD]
-        return parts
 
     def count_until(self, game_ms: int) -> int:
         return bisect_right(self._times, game_ms, 0, self.size)
@@ -185,8 +178,8 @@ class Timeline:
             picks = np.union1d(
                 0, self.thinned(int(times[-1] - times[0]) // (HISTORY_POINTS - 3) + 1, count)
             )
-        blended, position = (chances.round(4).tolist() for chances in self.chances_at(picks))
-        win = position if alone else blended
+        position = (0.5 + self.scores[picks, LEAD]).round(4).tolist()
+        win = position if alone else (0.5 + self._on_air(picks)).round(4).tolist()
         initiative = self.records["initiative"][picks].round(4).tolist()
         markers, moments = self.markers(game_ms), self.moments(game_ms)
         return History(times[picks].tolist(), win, initiative, markers, position, moments)
