@@ -36,6 +36,7 @@ NO_COUNT, _MOST_COUNT = -1, 2**31 - 1
 # last reading, ``value`` is what was lost, and ``category`` is its place among the spans.
 CLASH = 255
 _FEWEST_LOST = 3
+READINGS, ENTRIES = range(2)  # the kinds of news
 PLAIN = 0  # the topic of workers, walls and economic buildings, which only build orders list
 
 ENTRY = np.dtype(
@@ -67,8 +68,10 @@ READING = np.dtype(
 # The story reads one record at a time, which takes NumPy several times as long as these.
 _read_entry = struct.Struct("".join(ENTRY[name].char for name in ENTRY.names or ())).unpack_from
 _read_totals = struct.Struct(f"if{2 * len(FIGURES)}f").unpack_from
-_read_counts = struct.Struct(f"{READING['counts'].itemsize // 4}i").unpack_from
-_COUNTS_AT = READING.itemsize - READING["counts"].itemsize
+_UNCOUNTED_BYTES = READING["sides"].itemsize + READING["figures"].itemsize
+_read_counts = struct.Struct(
+    f"if{_UNCOUNTED_BYTES}x{(MAX_PLAYERS + 1) * len(STANDING)}i"
+).unpack_from
 
 Figures = tuple[float, ...]  # in the order of FIGURES
 
@@ -78,9 +81,8 @@ STATE = np.dtype(
         ("wanted", "u1", (256,)),  # by kind
         ("shows", "u1", (MAX_GAUGES,)),
         ("figures", "f4", READING["figures"].shape),  # NaN while unknown
-        ("news", "i8", (1,)),  # how many readings, and entries of open topics, there have been
+        ("news", "i8", (2,)),  # how many readings there have been, and entries of open topics
         ("closed", "i8", (_CLOSED_SLOTS,)),  # some of the topics that the story is done with
-        ("all_readings", "i8"),
         ("loss_figure", "i8"),  # what clashes go by
         ("clashes", clashes.STATE),
         ("entry_count", "i8"),  # in the buffers
@@ -152,8 +154,7 @@ def _add_reading(own: Record, both: Record, event: Record) -> None:
             reading["most_lost"] = reading["figures"][player, LOSSES]
     _add_clashes(own, reading)
     own["reading_count"] += 1
-    own["all_readings"] += 1
-    own["news"][0] += 1
+    own["news"][READINGS] += 1
 
 
 @inner
@@ -165,7 +166,7 @@ def _add_clashes(own: Record, reading: Record) -> None:
         else:
             total = totals[place, WORKERS_LOST]
         span = own["clashes"]["spans"][place]
-        over = clashes.update(own["clashes"], place, own["all_readings"], game_ms, total)
+        over = clashes.update(own["clashes"], place, own["news"][READINGS], game_ms, total)
         if over and span["lost"] >= _FEWEST_LOST:
             entry = own["entries"][own["entry_count"]]
             entry["topic"], entry["kind"], entry["category"] = CLASH << 8, CLASH, place
@@ -173,6 +174,7 @@ def _add_clashes(own: Record, reading: Record) -> None:
             entry["item"], entry["amount"] = span["first"], span["last"]
             entry["x"] = entry["y"] = entry["depth"] = 0
             own["entry_count"] += 1
+            own["news"][ENTRIES] += 1
 
 
 @inner
@@ -189,7 +191,7 @@ def _add_entry(own: Record, both: Record, event: Record) -> None:
     entry["depth"] = sides.depth(both, side, event) if placed else 0.0
     own["entry_count"] += 1
     closed = own["closed"][entry["topic"] % _CLOSED_SLOTS] == entry["topic"]
-    own["news"][0] += entry["topic"] != PLAIN and not closed
+    own["news"][ENTRIES] += entry["topic"] != PLAIN and not closed
 
 
 @inner
@@ -206,7 +208,7 @@ class Log:
     def __init__(self, states: Records) -> None:
         """``states`` is an array of one ``STATE``."""
         own = self._own = states[0]
-        self.news: Any = own["news"].data  # `news[0]` rises when the story may have news
+        self.news: Any = own["news"].data  # by READINGS and ENTRIES, each of which only rises
         self._closed = own["closed"].data
         self._entries = _Collected(own["entries"], states["entry_count"])
         self._readings = _Collected(own["readings"], states["reading_count"])
@@ -246,10 +248,11 @@ class Log:
         middle = 2 + len(FIGURES)
         return fields[0], fields[1], (fields[2:middle], fields[middle:])
 
-    def counts(self, at: int) -> tuple[int, ...]:
-        """The standing's figures in a reading, one player number after another."""
+    def counts(self, at: int) -> tuple[int, float, tuple[int, ...]]:
+        """The same with the standing's figures, one player number after another."""
         self._readings.collect()
-        return _read_counts(self._readings.bytes, at * READING.itemsize + _COUNTS_AT)
+        fields = _read_counts(self._readings.bytes, at * READING.itemsize)
+        return fields[0], fields[1], fields[2:]
 
     def close(self, topic: int) -> None:
         """Entries of this topic are no news from now on. They are still logged."""

@@ -12,6 +12,7 @@ from ...errors import RecordingError
 from ...models.model import Model
 from ...models.scorer import SCORE_WIDTH, score_rows
 from ..features.fold import RECORD, ROW_WIDTH, fold, new_state
+from ..features.log import ENTRIES, READINGS
 from ..messages import Pregame, encode
 from .choice import scorer_for
 from .match import Match
@@ -53,7 +54,7 @@ def time_whole(
         if not timeline.size:
             continue
         encode(timeline.prediction(timeline.size - 1))
-        if timeline.news[0] != news.seen:
+        if timeline.news[READINGS] + timeline.news[ENTRIES] != news.seen:
             news.encode()
         end = perf_counter_ns()
         if match.result:
@@ -72,11 +73,12 @@ class _News:
     def encode(self) -> None:
         timeline = self._timeline
         moments, markers, standing = timeline.moments(), timeline.markers(), timeline.standing()
-        changed = [standing] if standing != self._standing else []
-        for message in (*moments[self._moments :], *markers[self._markers :], *changed):
+        for message in moments[self._moments :] + markers[self._markers :]:
             encode(message)
+        if standing is not self._standing:
+            encode(standing)
         self._moments, self._markers, self._standing = len(moments), len(markers), standing
-        self.seen = timeline.news[0]
+        self.seen = timeline.news[READINGS] + timeline.news[ENTRIES]
 
 
 def time_stages(chunks: list[bytes], model: Model) -> Iterator[tuple[int, int, int]]:

@@ -151,8 +151,8 @@ class Standings:
         since_ms = arrivals[-1][0] if arrivals else info.start_ms
         counts, leads = (), []
         if count:
-            read_ms, most_lost, _ = self._log.totals(count - 1)
-            since_ms, counts = max(since_ms, read_ms), self._log.counts(count - 1)
+            read_ms, most_lost, counts = self._log.counts(count - 1)
+            since_ms = max(since_ms, read_ms)
             leads = [name for name, lost in self._rough_from.items() if most_lost >= lost]
         players = []
         for player in info.players:

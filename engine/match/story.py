@@ -16,7 +16,7 @@ from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from ...adapters.events import Capability, Category, Decoder, Kind, MatchInfo, Player, Step
-from ..features.log import CLASH, PLAIN, Log
+from ..features.log import CLASH, ENTRIES, PLAIN, Log
 from ..messages import MAJOR, Marker, Moment
 from ..text import names_of, subjects_of
 from .fights import Fights, LeadBefore
@@ -140,11 +140,11 @@ class Story:
         self._read = self._news = 0
 
     def catch_up(self, lead_before: LeadBefore) -> None:
-        if self._news == self.log.news[0]:
+        if self._news == self.log.news[ENTRIES]:
             return
         log, closed, first = self.log, self._closed, self._read
         topics = log.topics_from(first)
-        self._read, self._news = first + len(topics), log.news[0]
+        self._read, self._news = first + len(topics), log.news[ENTRIES]
         for at, topic in enumerate(topics, first):
             if topic in closed:
                 continue

@@ -71,7 +71,7 @@ class Timeline:
         self.info: MatchInfo | None = None
         self.blend: Blend | None = None
         self.end_ms: int | None = None
-        self.news: Sequence[int] = (0,)  # its one number rises when the story may have news
+        self.news: Sequence[int] = (0, 0)  # the log's: one rises when there may be more to tell
         self._features: Records | None = None  # the fold's state, for origins and the escalation
         self._story: Story | None = None
         self._standings: Standings | None = None
