@@ -165,6 +165,9 @@ def test_a_double_click_does_one_thing(dock):
     double_click(dock, button(page, "Next game"))
     double_click(dock, button(page, "+1"))
     assert [command["type"] for command in dock.taken()] == ["next", "nudge", "nudge"]
+    for toggle in ("toggle", "show", "curve", "swap"):  # twice would be as good as never
+        double_click(dock, page.locator(f"#{toggle}"))
+        assert dock.taken() == [{"type": toggle}]
 
     listings = {"": [Entry("Cup", "/cup", True)], "/cup": [Entry("Final", "/cup/final", False)]}
     dock.answer = lambda command: Reply(entries=listings.get(command["path"]))
