@@ -1,6 +1,7 @@
 """The overlay in Chromium, fed canned messages."""
 
 import io
+import uuid
 from typing import get_args
 
 import pytest
@@ -50,7 +51,11 @@ def frames(canned, expression, *messages):
     )
     for message in messages:
         canned.tell(message)
-    canned.page.wait_for_timeout(350)
+    last = m.Marker("milestone", 0, 0, uuid.uuid4().hex)  # the curve's labels are drawn last
+    canned.tell(last)
+    canned.page.get_by_text(last.label).wait_for(state="attached")
+    canned.page.wait_for_function("!document.getAnimations().length")
+    canned.settle()
     return canned.page.evaluate("seen")
 
 

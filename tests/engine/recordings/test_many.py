@@ -7,6 +7,7 @@ import time
 import numpy as np
 import pytest
 from seasons import DAY, START, entry, write
+from serving import eventually
 from support import DATA, needs_data, recording
 
 from initiative import InitiativeError, Match, read_match
@@ -176,7 +177,4 @@ def test_filling_reads_each_file_once(tmp_path, monkeypatch):
 def test_filling_runs_in_the_background(tmp_path):
     write(tmp_path / "one.jsonl", 0, "Ada", "Bo")
     with filling.filling_book([tmp_path]):
-        deadline = time.monotonic() + 300
-        while not knows("Ada", "Bo"):
-            assert time.monotonic() < deadline
-            time.sleep(0.2)
+        assert eventually(lambda: knows("Ada", "Bo"), seconds=300)
