@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ..video.airing import Loaded
     from ..video.clock_map import ClockMap
     from ..video.footage import Footage
-    from ..video.rendering import Job, Plan
+    from ..video.planning import Job, Plan
 
 app = typer.Typer()
 
@@ -105,7 +105,7 @@ def render(
     from ..players.ratings import parse_ratings
     from ..reports.output import Writer, ending
     from ..text import listed
-    from ..video import rendering
+    from ..video import planning, rendering
     from ..video.airing import load_games
     from ..video.browser import find_browser
     from ..video.sidecars import Sidecars
@@ -143,13 +143,16 @@ def render(
     times = _known_times(games, cast, start, clock)
     duration_ms = cast.duration_ms if cast else times.end_ms
     codec = rendering.CODECS[ending(path)]
-    job = rendering.Job(games, commands, times, codec, cast, dimensions, rate, duration_ms, program)
+    job = planning.Job(games, commands, times, codec, cast, dimensions, rate, duration_ms, program)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed then too
-    plan = rendering.plan(job, crop)
+    plan = planning.plan(job, crop)
     _announce(job, plan, path)
     if cast and start is None and not clock:
         job = job._replace(clock=_read_times(games, cast, box))
+        guess, plan = plan, planning.plan(job, crop)  # the cast may dwell on other things
+        if plan.area != guess.area or not math.isclose(plan.size, guess.size, rel_tol=0.1):
+            _announce(job, plan, path)
     with _progress("Drawing") as done:
         rendering.save(job, plan, path, beside, done)
     others = listed([sidecar.name for sidecar in beside])

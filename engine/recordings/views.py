@@ -1,6 +1,6 @@
 """Several recordings can show one match: each player's, a spectator's, or a copy saved early."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from ...adapters.events import MatchInfo
@@ -10,7 +10,7 @@ from ..match.match import Match
 class View(NamedTuple):
     """What one recording shows of its match."""
 
-    match: tuple[str, str]  # the game and the id
+    match: Hashable  # the same for all its views
     completeness: tuple[int, ...]  # more is better
 
     @classmethod
@@ -32,7 +32,7 @@ class View(NamedTuple):
 
 def most_complete(views: Sequence[View]) -> list[int]:
     """For each view, the place of the most complete one of its match. Of equals, the first."""
-    best: dict[tuple[str, str], int] = {}
+    best: dict[Hashable, int] = {}
     for at, view in enumerate(views):
         if view.match not in best or view.completeness > views[best[view.match]].completeness:
             best[view.match] = at

@@ -29,7 +29,7 @@ def period_maps(match: Match, curve: Curve) -> Iterator[Markup]:
     edges = np.linspace(curve.game_ms[0], curve.game_ms[-1], _PERIODS + 1).astype(int).tolist()
     origins, ground, starts = None, [], []
     for since, until in pairwise(edges):
-        if (latest := timeline.activity(until).origins) != origins:
+        if (latest := timeline.origins(until)) != origins:
             origins = latest
             ground, starts = _ground(curve, origins), _starts(curve, origins)
         during = slice(timeline.count_until(since), timeline.count_until(until))

@@ -25,6 +25,7 @@ from ..players.pregame import find_pregame, pregames
 from ..players.preview import Preview, preview_of
 from ..players.ratings import Ratings
 from ..recordings.one import score
+from ..recordings.views import View, most_complete
 from .clock_map import ClockMap, Place
 from .page import Step
 
@@ -54,7 +55,8 @@ def load_games(
     """The matches in their order, each once, and the errors of the files that hold none."""
     if len(recordings) > MOST_GAMES:
         raise InitiativeError(f"{len(recordings):,} recordings is over the limit of {MOST_GAMES}")
-    read: dict[tuple[str, int], tuple[Recording, Match]] = {}
+    found: list[tuple[Recording, Match]] = []
+    views: list[View] = []
     errors: list[InitiativeError] = []
     for recording in recordings:
         try:
@@ -65,18 +67,19 @@ def load_games(
         if not match.info or not len(match.timeline):
             errors.append(InitiativeError(f"{recording}: nothing happens in it"))
             continue
-        key = (match.info.id, match.info.start_ms)
-        if key not in read or match.clock_ms > read[key][1].clock_ms:  # a loser's file is shorter
-            read[key] = (recording, match)
-    if not read:
+        found.append((recording, match))
+        # A cast shows both parts of a game that was saved and restored.
+        views.append(View.of(match)._replace(match=(match.info.id, match.info.start_ms)))
+    if not found:
         raise errors[0]
-    entries = [entry_of(match) for _, match in read.values()]
+    read = [found[at] for at in dict.fromkeys(most_complete(views))]
+    entries = [entry_of(match) for _, match in read]
     chances = pregames(entries, ratings)
     players = [
         Players(entry, chances[at], preview=_preview(entries[:at], entries[at:], ratings))
         for at, entry in enumerate(entries)
     ]
-    return [Loaded(*one, own) for one, own in zip(read.values(), players, strict=True)], errors
+    return [Loaded(*one, own) for one, own in zip(read, players, strict=True)], errors
 
 
 def _preview(aired: list[Entry], to_come: list[Entry], ratings: Ratings) -> Preview | None:
@@ -97,7 +100,7 @@ class Airing:
         # Fair play was applied in reading the games.
         launch = Launch(ratings="off", spectating=True, video=True)
         self._broadcast = Broadcast(launch, Choices(), Marks(), Match, self._now)
-        self._caption = Cue(0, 0, "")
+        self._cue = Cue(0, 0, "")
         self._cut_to(Place(1, 0, 0.0))
         for command in commands:
             self._broadcast.obey(command, self._now)
@@ -131,9 +134,16 @@ class Airing:
         elif place:
             self._see(place)
             messages = broadcast.tick(self._now)
-        caption: Caption = broadcast.publisher.caption
-        self._note_caption(video_ms, caption.text if place else "")
+        self._note_caption(video_ms, self.caption.text if place else "")
         return Step(frame, video_ms, messages if frame else broadcast.publisher.greeting(), cut)
+
+    @property
+    def caption(self) -> Caption:
+        return self._broadcast.publisher.caption
+
+    def afresh(self) -> list[Message]:
+        """What brings a page to the last step, whatever it showed before."""
+        return [Caption(), *self._broadcast.publisher.greeting()]
 
     @property
     def names(self) -> dict[str, str]:
@@ -170,10 +180,10 @@ class Airing:
         return Playlist(Path(), recordings, labels, index, Slot(source), ids).cued()
 
     def _note_caption(self, video_ms: int, text: str) -> None:
-        if text != self._caption.text:
-            if self._caption.text:
-                self.cues.append(self._caption._replace(until_ms=video_ms))
-            self._caption = Cue(video_ms, video_ms, text)
+        if text != self._cue.text:
+            if self._cue.text:
+                self.cues.append(self._cue._replace(until_ms=video_ms))
+            self._cue = Cue(video_ms, video_ms, text)
 
 
 def _is_cut(before: Place | None, place: Place | None, frame_ms: float) -> bool:

@@ -109,11 +109,6 @@ def at_own_speed(games: Sequence[Game], start_ms: int = 0) -> ClockMap:
     return ClockMap([*rows, Row(start_ms)])
 
 
-def is_clock_map(head: bytes) -> bool:
-    """Whether a file that starts like this was written by ``ClockMap.csv``."""
-    return head.startswith(_HEADER.encode())
-
-
 def read_clock_map(path: Path, games: Sequence[Game]) -> ClockMap:
     """A map that the user may have corrected, in an editor or a spreadsheet."""
     try:

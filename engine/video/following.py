@@ -20,6 +20,7 @@ from ..picture.ocr import Area, Image, Ocr
 from ..picture.protocol import Box
 from ..picture.tracker import Tracker
 from ..text import clock
+from .ahead import ahead
 from .clock_map import ClockMap, Game
 from .footage import Footage, frames, frames_from, opened
 from .pack import clock_map, last_shown
@@ -85,9 +86,10 @@ def _read(
     readings: dict[int, Reading] = {}  # by their time
     with opened(footage.path) as (container, stream):
         timed = frames(container, stream, math.inf if skims else 0)
-        for reading in _readings(read, _crops(timed, box, footage.duration_ms)):
-            readings[reading.video_ms] = reading
-            progress(reading.until_ms)
+        with ahead(_steps(_crops(timed, box, footage.duration_ms))) as steps:
+            for reading in _readings(read, steps):  # while later frames are being decoded
+                readings[reading.video_ms] = reading
+                progress(reading.until_ms)
     if skims:
         for crop in _left_out(footage, box, list(readings.values())):
             readings[crop.video_ms] = read(crop)
@@ -238,10 +240,10 @@ class _BoxReader:
         return Reading(crop.video_ms, crop.until_ms, self._seconds, self._has_digits)
 
 
-def _readings(read: Callable[[_Crop], Reading], crops: Iterable[_Crop]) -> Iterator[Reading]:
+def _readings(read: Callable[[_Crop], Reading], steps: Iterable[list[_Crop]]) -> Iterator[Reading]:
     """In order: one for each step, each second of the clock, and each side of a cut."""
     before = None
-    for step in _steps(crops):
+    for step in steps:
         last = read(step[-1])
         if before:
             yield from _between(read, before, step[:-1], last)

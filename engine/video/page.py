@@ -44,6 +44,12 @@ class Area(NamedTuple):
     def size(self) -> tuple[int, int]:
         return self.right - self.left, self.bottom - self.top
 
+    @property
+    def clip(self) -> dict[str, int]:
+        """As the browser's protocol spells it."""
+        width, height = self.size
+        return {"x": self.left, "y": self.top, "width": width, "height": height, "scale": 1}
+
     def joined(self, other: "Area") -> "Area":
         return Area(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
@@ -67,13 +73,13 @@ class OverlayPage:
     def __init__(self, tab: Tab, width: int, height: int) -> None:
         self.whole = Area(0, 0, width // 2 * 2, height // 2 * 2)
         self._tab = tab
+        self._screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self._shown: Picture | None = None
         self._kept: OrderedDict[bytes, Picture] = OrderedDict()
         tab.on_event = self._serve
         tab.call("Fetch.enable")
         tab.call("Inspector.enable")
-        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
-        tab.call("Emulation.setDeviceMetricsOverride", **metrics)
+        self._look_at(self.whole)
         tab.call("Emulation.setDefaultBackgroundColorOverride", color=dict.fromkeys("rgba", 0))
         tab.call("Page.navigate", url=f"{_SITE}pages/overlay.html?stepped")
         self._evaluate(
@@ -105,15 +111,20 @@ class OverlayPage:
             self._kept.move_to_end(digest)
             return self._kept[digest]
         area = self._area(box)
-        width, height = area.size
-        clip = {"x": area.left, "y": area.top, "width": width, "height": height, "scale": 1}
-        shot = self._tab.call("Page.captureScreenshot", clip=clip, optimizeForSpeed=True)
+        if area != self._in_view:
+            self._look_at(area)
+        shot = self._tab.call("Page.captureScreenshot", clip=area.clip, optimizeForSpeed=True)
         picture = Picture(area, base64.b64decode(shot["data"]))
         if len(picture.png) <= _KEPT_BYTES:
             self._kept[digest] = picture
         if len(self._kept) > _KEPT_PICTURES:
             self._kept.popitem(last=False)
         return picture
+
+    def _look_at(self, area: Area) -> None:
+        """A screenshot of any other area would have the page drawn afresh, there and back."""
+        self._tab.call("Emulation.setDeviceMetricsOverride", **self._screen, viewport=area.clip)
+        self._in_view = area
 
     def _area(self, box: dict[str, float]) -> Area:
         shadow = self.whole.right * _SHADOW

@@ -105,3 +105,12 @@ def test_movement_follows_the_given_time_alone_and_comes_to_rest(stepped):
     assert not any(stepped.step(prediction(0.8 + at / 1000)) for at in range(4))
     assert stepped.step(history(5, lambda minute: 0.4), cut=True)
     expect(stepped.page.locator(".percent")).to_have_text(["40", "60"])
+
+
+def test_in_a_video_the_details_wait_for_other_news_but_no_longer_than_a_second(stepped):
+    stepped.step(*on_air(), prediction(0.701), cut=True)
+    assert not stepped.step(prediction(0.703, 1_210_000))
+    assert not any(stepped.step(after=100) for _ in range(9))
+    assert stepped.step(after=100) and not stepped.step(after=2000)
+    stepped.step(Caption("Look"))
+    assert stepped.step()

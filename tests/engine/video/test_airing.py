@@ -13,9 +13,10 @@ from initiative.adapters.sources import find_recordings
 from initiative.engine import messages as m
 from initiative.engine.broadcast import commands as c
 from initiative.engine.broadcast.scene import AiredGames, Caption, Scene
-from initiative.engine.video import sidecars
+from initiative.engine.video import planning, sidecars
 from initiative.engine.video.airing import Airing, Cue, load_games
 from initiative.engine.video.clock_map import ClockMap, Game, Row, at_own_speed
+from initiative.engine.video.encoding import PRORES
 from initiative.errors import InitiativeError, Withheld
 
 FPS = Fraction(60)
@@ -150,3 +151,16 @@ def test_a_packs_chapters_number_no_game_and_name_no_map(simulated):
 def test_a_name_is_no_markup_in_the_subtitles():
     cues = [Cue(3_599_999, 3_601_005, r"<i>{\an8}Bo --> won")]
     assert sidecars.subtitles(cues) == "1\n00:59:59,999 --> 01:00:01,005\n‹i›(/an8)Bo --› won\n\n"
+
+
+def test_the_frames_that_size_a_video_have_its_share_of_swings(simulated):
+    clock = at_own_speed([Game.of(simulated[0].match)])
+    job = planning.Job(simulated, [], clock, PRORES, None, (640, 360), FPS, clock.end_ms, "")
+    sampled = sum(
+        share
+        for messages, share in planning._stills(job)
+        if any(isinstance(one, Caption) and one.kind == "swing" for one in messages)
+    )
+    airing, frames = Airing(simulated, []), clock.end_ms * 4 // 1000
+    shown = sum(airing.caption.kind == "swing" for _ in airing.steps(clock, Fraction(4), frames))
+    assert sampled == pytest.approx(shown / frames, rel=0.15) and shown

@@ -7,7 +7,6 @@ from initiative.engine.video.clock_map import (
     Game,
     Row,
     at_own_speed,
-    is_clock_map,
     read_clock_map,
 )
 from initiative.errors import InitiativeError
@@ -82,7 +81,6 @@ def read(tmp_path, text, games=GAMES):
 )
 def test_the_file_reads_back_as_editors_and_spreadsheets_save_it(tmp_path, resaved):
     assert read(tmp_path, resaved) == MAP
-    assert is_clock_map(MAP.csv())
 
 
 def test_one_game_needs_no_number(tmp_path):

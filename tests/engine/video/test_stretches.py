@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pictures import NORMAL, Shot, truth_at
 
 from initiative.engine.video.clock_map import Game
-from initiative.engine.video.following import _Crop, _readings
+from initiative.engine.video.following import _Crop, _readings, _steps
 from initiative.engine.video.pack import clock_map
 from initiative.engine.video.stretches import Reading, stretches
 
@@ -26,7 +26,7 @@ def followed(shots, games=(LONG,), misread=lambda ms, seconds: seconds, fps=30, 
         return Reading(crop.video_ms, crop.until_ms, seconds, not truth.shot.cutaway)
 
     crops = [_Crop(ms, end - 1, None) for ms, end in zip(times, ends, strict=True)]
-    readings = list(_readings(read, crops))
+    readings = list(_readings(read, _steps(crops)))
     mapped = clock_map(stretches(readings), games)
     return mapped, mark(mapped, shots, games, times), len(readings)
 
