@@ -6,7 +6,6 @@ that index, so reading one costs the same however many others the zip holds.
 
 import os
 import re
-import struct
 import time
 import zipfile
 from collections import defaultdict
@@ -17,7 +16,7 @@ from functools import cache
 from io import BytesIO
 from itertools import count
 from pathlib import Path, PurePath, PurePosixPath
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 import deflate
 
@@ -25,10 +24,7 @@ from ..errors import RecordingError
 from .downloads import Receipt, read_receipt
 from .games import SUFFIXES, UNPACK
 from .tail import open_shared
-
-MAX_RECORDING_BYTES = 256 << 20  # a four-hour, eight-player game is about 40 MB
-TOO_LARGE = f"larger than the limit of {MAX_RECORDING_BYTES >> 20} MB"
-MAX_ZIP_ENTRIES, MAX_ZIP_BYTES = 10_000, 32 << 30  # a whole tournament has a few hundred games
+from .zips import ZIP_ERRORS, ZIP_STARTS, allowed_size, open_zip, reading_a_zip, unzip
 
 Source = Path | str | bytes
 
@@ -37,24 +33,7 @@ _TARS = (".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2")
 _ARCHIVES = (".zip", ".7z", ".rar", *_TARS)
 # The game's own names are full of dots, so only a short word counts as an extension.
 _EXTENSION = re.compile(r"\.[^\W\d]\w{0,15}$|\.7z$")
-_ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
-_LOCAL_HEADER = struct.Struct("<26xHH")  # it ends with the lengths of the name and the extra field
-_INDEX_ENTRY_BYTES = 500  # room for a long path
-_TOO_MANY = f"the zip holds more than the limit of {MAX_ZIP_ENTRIES:,} files"
 _IN_MEMORY = Path("recording")
-
-# zipfile believes the offsets, names and flags that it finds, so damage shows in all these ways.
-_ZIP_ERRORS = (
-    zipfile.BadZipFile,
-    deflate.DeflateError,
-    struct.error,
-    EOFError,
-    RuntimeError,
-    OSError,
-    ValueError,
-    KeyError,
-    OverflowError,
-)
 
 
 @dataclass(frozen=True)
@@ -88,7 +67,7 @@ class Recording:
     def changed_at(self) -> float:
         """The Unix time of the file or the zip member. Bytes have none, and count as new."""
         if self.member:
-            with _reading_a_zip():
+            with reading_a_zip():
                 return time.mktime((*self._listed().date_time, 0, 0, -1))  # a zip keeps local time
         return self.path.stat().st_mtime if self.content is None else time.time()
 
@@ -96,7 +75,7 @@ class Recording:
     def stamp(self) -> tuple[int, int]:
         """A key for caches, found without reading: the size, and the checksum or the time."""
         if self.member:
-            with _reading_a_zip():
+            with reading_a_zip():
                 entry = self._listed()
                 return entry.file_size, deflate.crc32(entry.comment, entry.CRC)
         if self.content is not None:
@@ -109,7 +88,7 @@ class Recording:
         """What ``download`` noted in the zip. Any other recording has an empty one."""
         if not self.member:
             return Receipt()
-        with _reading_a_zip():
+        with reading_a_zip():
             return read_receipt(self._listed().comment)
 
     def read(self) -> bytes:
@@ -122,17 +101,17 @@ class Recording:
         if self.name.lower().endswith(_TARS):  # 7z and rar are told by their first bytes
             raise RecordingError(UNPACK.format("tar"))
         with self._open() if self.member is None else BytesIO(self._unzipped(self.member)) as file:
-            size = _allowed(file.seek(0, os.SEEK_END))
+            size = allowed_size(file.seek(0, os.SEEK_END))
             file.seek(0)
             yield file, size
 
     def _unzipped(self, member: str) -> bytes:
         with self._open() as file:
             if self._entry:
-                with suppress(*_ZIP_ERRORS):  # the zip may have been replaced since it was listed
-                    return _unzip(file, self._entry)
-            with _reading_a_zip():
-                return _unzip(file, _open_zip(file).getinfo(member))
+                with suppress(*ZIP_ERRORS):  # the zip may have been replaced since it was listed
+                    return unzip(file, self._entry)
+            with reading_a_zip():
+                return unzip(file, open_zip(file).getinfo(member))
 
     @property
     def _parts(self) -> tuple[str, ...]:
@@ -142,7 +121,7 @@ class Recording:
         if self._entry:
             return self._entry
         with self._open() as file:
-            return _open_zip(file).getinfo(self.member or "")
+            return open_zip(file).getinfo(self.member or "")
 
     def _open(self) -> BinaryIO:
         return open_shared(self.path) if self.content is None else BytesIO(self.content)
@@ -168,10 +147,8 @@ def find_recordings(sources: Iterable[Source]) -> list[Recording]:
     found: list[Recording] = []
     for source in sources:
         if isinstance(source, bytes | bytearray | memoryview):
-            path, recordings = (
-                _IN_MEMORY,
-                _recordings_in(Recording(_IN_MEMORY, None, bytes(source))),
-            )
+            path = _IN_MEMORY
+            recordings = _recordings_in(Recording(path, content=bytes(source)))
         else:
             path, recordings = source, _recordings_at(Path(source))
         if not recordings:
@@ -234,10 +211,10 @@ def _members(file: Recording) -> list[Recording] | None:
     zipped = False
     try:
         with file._open() as opened:
-            if not (zipped := opened.read(4) in _ZIP_STARTS):
+            if not (zipped := opened.read(4) in ZIP_STARTS):
                 return None
-            entries = _open_zip(opened).infolist()
-    except (*_ZIP_ERRORS, RecordingError):
+            entries = open_zip(opened).infolist()
+    except (*ZIP_ERRORS, RecordingError):
         return [replace(file, member="")] if zipped else None
     files = (entry for entry in entries if not entry.filename.endswith("/"))
     return [replace(file, member=entry.filename, _entry=entry) for entry in files]
@@ -292,60 +269,3 @@ def _tagged(recordings: list[Recording]) -> list[Recording]:
 
     tags = tags_of(open_to_doubt, Recording.read)
     return [replace(one, tag=tags[one]) if one in tags else one for one in recordings]
-
-
-def _allowed(size: int) -> int:
-    if size > MAX_RECORDING_BYTES:
-        raise RecordingError(TOO_LARGE)
-    return size
-
-
-@contextmanager
-def _reading_a_zip() -> Iterator[None]:
-    try:
-        yield
-    except _ZIP_ERRORS as error:
-        raise RecordingError(f"the zip cannot be read: {error}") from None
-
-
-class _IndexGuard:
-    """A file that refuses one long read, which is how zipfile takes in a zip's whole index."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file, self.seek, self.tell, self.seekable = file, file.seek, file.tell, file.seekable
-        self.on_guard = True
-
-    def read(self, size: int = -1) -> bytes:
-        if self.on_guard and size > MAX_ZIP_ENTRIES * _INDEX_ENTRY_BYTES:
-            raise RecordingError(_TOO_MANY)
-        return self._file.read(size)
-
-
-def _open_zip(file: BinaryIO) -> zipfile.ZipFile:
-    guard = _IndexGuard(file)
-    archive = zipfile.ZipFile(cast(BinaryIO, guard))
-    guard.on_guard = False
-    if len(archive.infolist()) > MAX_ZIP_ENTRIES:
-        raise RecordingError(_TOO_MANY)
-    if sum(entry.file_size for entry in archive.infolist()) > MAX_ZIP_BYTES:
-        raise RecordingError(f"the zip unpacks to more than the limit of {MAX_ZIP_BYTES >> 30} GB")
-    return archive
-
-
-def _unzip(file: BinaryIO, entry: zipfile.ZipInfo) -> bytes:
-    """One member. zipfile would read the whole index again first, and inflates more slowly."""
-    if entry.flag_bits & 1:
-        raise RecordingError("the zip needs a password; unpack it first")
-    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise RecordingError("the zip uses an unusual compression method; unpack it first")
-    size = _allowed(entry.file_size)
-    file.seek(entry.header_offset)
-    file.seek(sum(_LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))), os.SEEK_CUR)
-    content = file.read(_allowed(entry.compress_size))
-    if entry.compress_type == zipfile.ZIP_DEFLATED:
-        content = bytes(deflate.deflate_decompress(content, size + 1))
-    if len(content) != size or deflate.crc32(content) != entry.CRC:
-        raise zipfile.BadZipFile("the recording does not match its checksum")
-    if content.startswith(_ZIP_STARTS):
-        raise RecordingError("a zip inside a zip; unpack the outer one first")
-    return content

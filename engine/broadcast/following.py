@@ -14,9 +14,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...adapters.games import SNIFF_BYTES, grows
-from ...adapters.sources import MAX_RECORDING_BYTES, TOO_LARGE
 from ...adapters.tail import Replaced, Tail
 from ...adapters.watch import Sighting
+from ...adapters.zips import MAX_RECORDING_BYTES, TOO_LARGE
 from ...errors import RecordingError
 from .bookmark import LiveMark
 from .queue import Arrival

@@ -2,17 +2,11 @@
 
 import asyncio
 import contextlib
-import logging
-import os
-import queue
-import shutil
-import sys
 import threading
 import time
 import webbrowser
 
 from msgspec.structs import replace
-from rich.cells import set_cell_size
 
 from ..broadcast import commands as c
 from ..broadcast.scene import Scene
@@ -21,7 +15,7 @@ from ..server.protocol import Desk
 from ..server.server import Server
 from ..text import clock
 from .keyboard import keyboard
-from .terminal import printable
+from .screen import Screen
 
 KEYS: dict[str, c.BroadcastCommand] = {
     " ": c.Toggle(),
@@ -41,60 +35,6 @@ _HELP = (
 )
 _KEY_SECONDS, _LOG_SECONDS = 0.1, 0.25
 _REPEAT_SECONDS = 1.0  # a key that comes again this soon may be held down
-_BACKLOG_LINES = 1000
-
-
-class Screen(logging.Handler):
-    """Standard error, written by a thread of its own.
-
-    A Windows console blocks whoever writes to it while text is selected, and a full pipe does the
-    same. So the event loop only queues text, and what does not fit in the queue is dropped.
-    """
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.redraws = sys.stderr.isatty()
-        self._line = ""  # the status line, as it was last queued
-        self._texts = queue.Queue[str](_BACKLOG_LINES)
-        threading.Thread(target=self._write, name="screen", daemon=True).start()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        for line in self.format(record).splitlines():
-            self.say(line)
-
-    def say(self, text: str) -> None:
-        self.show("")
-        self._put(printable(text) + "\n")
-
-    def show(self, line: str) -> None:
-        """Draw the status line in place, unless the screen is behind."""
-        if line != self._line and not (line and self._texts.qsize() > 10):
-            # Carriage returns only: an old Windows console does not know escape codes.
-            fitted = set_cell_size(printable(line), shutil.get_terminal_size().columns - 1)
-            self._put(f"\r{fitted}\r{fitted.rstrip()}")
-            self._line = line
-
-    def drain(self) -> None:
-        """Give what is queued a moment to come out."""
-        self.show("")
-        deadline = time.monotonic() + 1
-        while self._texts.unfinished_tasks and time.monotonic() < deadline:
-            time.sleep(0.005)
-
-    def _put(self, text: str) -> None:
-        with contextlib.suppress(queue.Full):
-            self._texts.put_nowait(text)
-
-    def _write(self) -> None:
-        # A stream of its own, so that the exit does not wait for the lock of one that is stuck.
-        stream = open(  # noqa: SIM115
-            sys.stderr.fileno(), "w", encoding="utf-8", errors="replace", newline="", closefd=False
-        )
-        while True:
-            text = self._texts.get()
-            with contextlib.suppress(OSError):  # whoever read the log has left; viewers have not
-                print(text.replace("\n", os.linesep), end="", file=stream, flush=True)
-            self._texts.task_done()
 
 
 class Console:
@@ -150,7 +90,8 @@ class Console:
             elif key == "o":
                 self.open_desk()
         elif key in "\r\n":
-            command, self._typed = c.Seek(self._typed) if self._typed else None, None
+            command = c.Seek(self._typed) if self._typed else None
+            self._typed = None
         elif key == "\x1b":
             self._typed = None
         else:

@@ -18,7 +18,8 @@ from ...adapters.tail import open_shared
 from ..broadcast.broadcast import Launch
 from ..server.access import AlreadyRunning, listen
 from ..server.server import Server
-from .console import Console, Screen
+from .console import Console
+from .screen import Screen
 
 _STOP_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")  # the last comes when a Windows console closes
 _DEMO_WRITE_SECONDS, _DEMO_BREAK_SECONDS = 0.2, 15.0

@@ -10,27 +10,14 @@ from ...adapters.events import printable
 from ...storage import write_atomically
 from ..broadcast.names import side_name
 from ..broadcast.publisher import Publisher
-from ..broadcast.scene import AiredGames, Caption, Clock, Scene, Spotlight
+from ..broadcast.scene import Scene
 from ..messages import (
-    Activity,
-    Facts,
-    History,
     Marker,
-    MatchCard,
     Moment,
-    Prediction,
-    Result,
     Side,
     Standing,
-    Status,
 )
-from ..picture.protocol import PictureState
 from ..text import CAUSES, clock, percentages
-from .protocol import AnyCommand, Desk, Reply
-
-_MATCH_MESSAGES = Status | MatchCard | History | Prediction | Result | Marker | Activity
-_STORY_MESSAGES = Moment | Standing | Facts | Caption | Spotlight | AiredGames
-_DESK_MESSAGES = Desk | Reply | PictureState
 
 _MATCH_FIELDS = ("title", "map", "clock", "winner", "caveats", "caption", "moment", "swing")
 _COUNTS = ("workers", "army", "losses", "bank")
@@ -154,19 +141,3 @@ class TextFiles:
         for field in _BLANK_ROW:
             with contextlib.suppress(OSError):
                 os.truncate(self._folder / f"{field}.txt", 0)
-
-
-def schema() -> bytes:
-    """A JSON Schema that any message from the server fits, with ``$defs/Command`` for commands."""
-    from ..players.preview import Preview
-
-    told = _MATCH_MESSAGES | _STORY_MESSAGES | Preview | Clock | Scene | _DESK_MESSAGES
-    kinds = (told, AnyCommand)
-    (messages, commands), parts = msgspec.json.schema_components(kinds)
-    whole = {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "title": "Initiative messages",
-        **messages,
-        "$defs": parts | {"Command": commands},
-    }
-    return msgspec.json.format(msgspec.json.encode(whole))

@@ -71,7 +71,9 @@ class Saver:
                 marks = msgspec.json.encode(broadcast.marks(Now.real()))
                 wanted["marks"] = (self._bookmark.save, marks)
             due = {
-                job: pair for job, pair in wanted.items() if self._saved.get(job, ...) != pair[1]
+                job: (write, content)
+                for job, (write, content) in wanted.items()
+                if job not in self._saved or self._saved[job] != content
             }
             if row and not self._texts.has(row):
                 due["texts"] = wanted["texts"]

@@ -18,11 +18,12 @@ from ..picture.service import Picture
 from .access import Gate, RateLimit
 from .connection import Connection, Request, Response, room_for_connections, serve
 from .desk import browse, desk_view
-from .feeds import flat_row, schema
+from .feeds import flat_row
 from .protocol import AnyCommand, Browse, Desk, Reply
 from .routes import Pages, for_any_origin, parse_action, refuse, respond, respond_json, wrong_method
 from .runner import Runner
 from .saving import Saver
+from .schema import schema
 from .viewers import Viewers
 
 MAX_VIEWERS = 2000

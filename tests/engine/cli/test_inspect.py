@@ -14,7 +14,8 @@ from support import DATA, needs_data, run
 from initiative.adapters.aoe2.header import MAX_HEADER_BYTES
 from initiative.adapters.aoe2.records import MAX_RECORD_BYTES
 from initiative.adapters.aoe2.streams import MAX_STREAMS
-from initiative.adapters.sources import MAX_RECORDING_BYTES, MAX_ZIP_ENTRIES, one_recording
+from initiative.adapters.sources import one_recording
+from initiative.adapters.zips import MAX_RECORDING_BYTES, MAX_ZIP_ENTRIES
 from initiative.engine.recordings.contents import describe
 
 GAME = build(seconds=60)

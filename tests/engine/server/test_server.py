@@ -26,7 +26,7 @@ from websockets.sync.client import connect as connect_now
 from initiative.engine.messages import Prediction, Result, Status, Why
 from initiative.engine.server import feeds
 from initiative.engine.server.connection import serve
-from initiative.engine.server.feeds import schema
+from initiative.engine.server.schema import schema
 from initiative.engine.server.viewers import MAX_BACKLOG_BYTES, Viewers
 from initiative.storage import data_folder
 
@@ -293,7 +293,7 @@ def test_no_stale_number_stays_in_the_text_files(game, stop):
 
 
 def test_a_full_disk_empties_the_text_files(tmp_path, monkeypatch):
-    def full(*_):
+    def full(*_, **_options):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     files = feeds.TextFiles(tmp_path)
