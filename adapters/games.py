@@ -65,10 +65,8 @@ def decode_whole(content: bytes, *, cameras: bool = False) -> tuple[Decoder, Bat
     rest = batch.events[: batch.size].copy()
     if len(rest):
         rest["first"] += len(subjects)
-        events, subjects = (
-            np.concatenate([events, rest]),
-            np.concatenate([subjects, batch.subjects]),
-        )
+        events = np.concatenate([events, rest])
+        subjects = np.concatenate([subjects, batch.subjects])
     return decoder, Batch(events, subjects, len(events))
 
 

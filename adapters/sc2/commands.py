@@ -141,11 +141,8 @@ def _select(hands: Record, row: NDArray[np.int32], numbers: NDArray[np.uint32]) 
 
 @inner
 def _use_hotkey(hands: Record, row: NDArray[np.int32], numbers: NDArray[np.uint32]) -> int:
-    group, selected, use = (
-        hands["groups"][row[GROUP]],
-        hands["groups"][_ACTIVE],
-        row[layouts.UPDATE],
-    )
+    group, selected = hands["groups"][row[GROUP]], hands["groups"][_ACTIVE]
+    use = row[layouts.UPDATE]
     if use == _RECALL:
         _mask(group, row, numbers, hands["scratch"], selected)
         hands["first"] = -1

@@ -35,9 +35,8 @@ def opening(steps: Sequence[Step]) -> Opening | None:
             return Opening("cannon rush", "a")
         return Opening(f"proxy {name.lower()}", "a") if name in _PROXIES | _HALLS else None
     if name == "Spawning Pool":
-        return (
-            Opening("early pool", "an") if last.game_ms < _EARLY_POOL_MS else Opening("pool first")
-        )
+        early = last.game_ms < _EARLY_POOL_MS
+        return Opening("early pool", "an") if early else Opening("pool first")
     if name in _TECHNOLOGY:
         return Opening(f"one-base {name.lower()}", "a")
     armies = [_FIRST_ARMIES[step.name] for step in steps if step.name in _FIRST_ARMIES]

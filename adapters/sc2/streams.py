@@ -110,7 +110,8 @@ def _unpack_bits(
             elif action == LIST:
                 numbers[listed], listed = value, listed + 1
             elif action == REPEAT:
-                repeats, step = value, step if value else step + more - 1
+                repeats = value
+                step += 0 if repeats else more - 1
             elif action == AGAIN:
                 repeats -= 1
                 step += more - 1 if repeats else 0
@@ -143,7 +144,7 @@ def _bits(data: bytes, at: int, width: int) -> int:
     while width > 0:
         taken = min(8 - (at & 7), width)
         byte = wide(data[at >> 3]) if at >> 3 < len(data) else 0
-        value = value << taken | byte >> (at & 7) & (1 << taken) - 1
+        value = (value << taken) | ((byte >> (at & 7)) & ((1 << taken) - 1))
         at, width = at + taken, width - taken
     return value
 
@@ -214,7 +215,9 @@ def _value(data: bytes, at: int, sort: int) -> tuple[int, int, int]:
         return at << 8 | min(abs(number), _LONGEST_NAME), 0, at + abs(number)
     if sort == _BITS:
         return 0, 0, at + (abs(number) + 7) // 8
-    return number, 0 if sort == _NUMBER else 1 if sort == _CHOICE else number, at
+    if sort == _NUMBER:
+        return number, 0, at
+    return number, 1 if sort == _CHOICE else number, at
 
 
 @inner
@@ -223,7 +226,9 @@ def _number(data: bytes, at: int) -> tuple[int, int]:
     value = shift = 0
     while at < len(data):
         byte, at = wide(data[at]), at + 1
-        value, shift = value | (byte & 0x7F) << shift if shift < 49 else value, shift + 7
+        if shift < 49:
+            value |= (byte & 0x7F) << shift
+        shift += 7
         if byte < 0x80:
             return -(value >> 1) if value & 1 else value >> 1, at
     return 0, len(data) + 1

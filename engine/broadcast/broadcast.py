@@ -26,7 +26,7 @@ from ...adapters.tail import path_text
 from ...errors import InitiativeError, UnsupportedMatch
 from ..messages import MatchCard, Message, Pregame, Status
 from ..players.people import side_of_first
-from ..players.ratings import parse_ratings, turned, typed_pregame
+from ..players.ratings import parse_ratings, typed_pregame
 from . import commands as c
 from . import gate
 from .bookmark import Marks, Rated
@@ -349,10 +349,8 @@ class Broadcast:
             return None
         if not marks.rated or marks.rated.ratings != str(typed):
             marks.rated = Rated(str(typed), card.sides)
-        if (side := side_of_first(marks.rated.sides, card.sides)) is None:
-            return None
-        pregame = typed_pregame(typed, rating_scale)
-        return turned(pregame) if side else pregame
+        side = side_of_first(marks.rated.sides, card.sides)
+        return None if side is None else typed_pregame(typed, rating_scale, side)
 
     def _scene(self, score: tuple[int, int]) -> Scene:
         board = self.scoreboard
@@ -479,8 +477,8 @@ class Broadcast:
         if ratings in ("auto", "book"):
             return self.scoreboard.set_pregame(None)
         chance = 0.5 if isinstance(ratings, str) else ratings
-        typed = typed_pregame(chance, players.entry.info.rating_scale)
-        self.scoreboard.set_pregame(turned(typed) if command.side else typed)
+        typed = typed_pregame(chance, players.entry.info.rating_scale, command.side)
+        self.scoreboard.set_pregame(typed)
 
     def _set(self, command: c.Set, now: Now) -> None:
         choices, unset = self.choices, msgspec.UNSET

@@ -39,18 +39,18 @@ def inspect(path: RecordingPath, as_json: Json = False, spectating: Spectating =
 
 def _print_facts(facts: dict[str, Any]) -> None:
     played_at, winner, start_ms = facts["played_at"], facts["winner"], facts["start_ms"]
-    start, end = (
-        clock(ms, facts["clock_scale"]) for ms in (start_ms, start_ms + facts["clock_ms"])
-    )
-    winners = f"{listed(facts['winner_names'])} (side {winner})"
+    start = clock(start_ms, facts["clock_scale"])
+    end = clock(start_ms + facts["clock_ms"], facts["clock_scale"])
+    if winner is None:
+        winners = f"Not known. {facts['ending']}" if facts["ending"] else "Not known"
+    else:
+        winners = f"{listed(facts['winner_names'])} (side {winner})"
     rows = {
         "Game": f"{facts['game']} ({facts['version']})",
         "Map": "{}, {:g} x {:g}".format(facts["map"], *facts["map_size"]),
         "Played": played_at and f"{datetime.fromtimestamp(played_at, UTC):%Y-%m-%d %H:%M} UTC",
         "Game time": f"{start} to {end}",
-        "Winner": ". ".join(filter(None, ("Not known", facts["ending"])))
-        if winner is None
-        else winners,
+        "Winner": winners,
         "Resigned": listed(facts["resigned_names"]),
         **{
             name.replace("_", " ").capitalize(): f"{facts[name]:,}"

@@ -110,7 +110,11 @@ def league_model(
     names = [variable.name for variable in VARIABLES]
     model = league.fit(table.values, table.leagues - 1, names, list(LEAGUES), CREDIT)
     write(target, msgspec.json.encode(model) + b"\n")
-    typer.echo(printable(f"Wrote {target}: {model.accuracy}"), err=target == STDOUT)
+    done = (
+        f"Wrote {target}. In cross-validation it names the league of {model.accuracy.exact:.0%} of "
+        f"players, and is at most one off for {model.accuracy.within_one:.0%}."
+    )
+    typer.echo(printable(done), err=target == STDOUT)
 
 
 @app.command()
@@ -129,10 +133,10 @@ def ladder(
     from ..studies.league.ladder import HEADER, comparison, gather, write_page
     from ..studies.league.table import read_table
 
-    table, profiles = read_table(path, needed=range(1, 7)), []
-    recordings, matches = find_recordings([replays]), []
+    table, recordings = read_table(path, needed=range(1, 7)), find_recordings([replays])
     writer = Writer([path, *(recording.path for recording in recordings)], force)
     folder = Folder(out, "ladder study", writer)
+    profiles, matches = [], []
     for recording in progress(recordings, "Replays"):
         try:
             profiles.append(read_profile(recording))

@@ -30,7 +30,7 @@ _GRACE_SECONDS = 3.0  # how long a clock that runs waits for a likelier one to r
 # Shares of one core for repeating a search. Each is what the looks between them leave.
 _SEARCH_SHARE, _SHARE_BESIDE_CANDIDATES, _SHARE_BESIDE_BOX = 0.08, 0.03, 0.01
 _SHARP_PIXELS = 28  # a line of this height reads as well as a larger one
-_NARROWEST = 1280
+_NARROWEST, _WIDEST = 1280, 4096  # of a shrunken screenshot; OBS allows no more
 _OUR_CLOCK = "That was Initiative's own clock. Drag a box around the game's."
 
 
@@ -51,8 +51,9 @@ class ObsCamera:
         smaller = None
         if box and self._size:
             enough = round(self._size[0] * _SHARP_PIXELS / Area.of(box, *self._size).height)
-            smaller = max(enough, _NARROWEST) if max(enough, _NARROWEST) < self._size[0] else None
-        image = ocr.decode(self._obs.screenshot(self._source, smaller and min(smaller, 4096)))
+            if (width := max(enough, _NARROWEST)) < self._size[0]:
+                smaller = min(width, _WIDEST)
+        image = ocr.decode(self._obs.screenshot(self._source, smaller))
         size = image.shape[1], image.shape[0]
         self._size = self._size if smaller else size
         return image, Area.of(box, *size) if box else whole(image)

@@ -81,10 +81,8 @@ class Book:
         """One transaction, and the book's format, which is 0 for an empty file."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with (
-                closing(sqlite3.connect(self.path, timeout=_BUSY_S, isolation_level=None)) as book,
-                book,
-            ):
+            book = sqlite3.connect(self.path, timeout=_BUSY_S, isolation_level=None)
+            with closing(book), book:
                 book.execute(begin)
                 yield book, _format_of(book)
         except _TROUBLE as error:

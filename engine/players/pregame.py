@@ -18,7 +18,7 @@ from .entry import Entry
 from .history import History, Played
 from .people import side_of_first
 from .preview import Preview, preview_of
-from .ratings import Ratings, is_even, parse_ratings, rated_pregame, turned, typed_pregame
+from .ratings import Ratings, is_even, parse_ratings, rated_pregame, typed_pregame
 
 _log = logging.getLogger(__name__)
 
@@ -39,12 +39,11 @@ def known_pregame(
     ratings = parse_ratings(ratings)
     if ratings == "off":
         return None
+    typed = None
     if not isinstance(ratings, str):
         side = side_of_first(first.sides, entry.sides) if first else 0
-        if side is not None:
-            typed = typed_pregame(ratings, entry.info.rating_scale)
-            return turned(typed) if side else typed
-    return rated_pregame(entry.info, entry.ratings)
+        typed = None if side is None else typed_pregame(ratings, entry.info.rating_scale, side)
+    return typed or rated_pregame(entry.info, entry.ratings)
 
 
 def pregames(entries: Sequence[Entry], ratings: Ratings) -> list[Pregame | None]:

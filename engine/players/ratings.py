@@ -88,11 +88,13 @@ def _chance(chance: float) -> float:
     return float(chance)
 
 
-def typed_pregame(ratings: tuple[float, float] | float, scale: float) -> Pregame:
-    """``scale`` is the game's ``rating_scale``."""
+def typed_pregame(ratings: tuple[float, float] | float, scale: float, side: int = 0) -> Pregame:
+    """``scale`` is the game's ``rating_scale``, and ``side`` the one that was typed first."""
     if isinstance(ratings, tuple):
-        return from_ratings(ratings, scale, "typed")
-    return Pregame((ratings, 1 - ratings), None, "typed")
+        pregame = from_ratings(ratings, scale, "typed")
+    else:
+        pregame = Pregame((ratings, 1 - ratings), None, "typed")
+    return turned(pregame) if side else pregame
 
 
 def turned(pregame: Pregame) -> Pregame:

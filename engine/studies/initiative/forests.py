@@ -139,7 +139,8 @@ def _by_window(games: Games) -> Iterator[Experiment]:
     last_played = (games.end_s // WINDOW_S).astype(np.int64)
     left = max(MIN_GAMES, round(_THIN_SHARE * len(games)))
     count = min(int(np.sort(last_played)[-left]), WINDOWS - 1)  # the last window rolls
-    filled, step = carried_on(games.window_ratios, last_played), -(-count // _MOST_WINDOWS) or 1
+    filled = carried_on(games.window_ratios, last_played)
+    step = max(ceil(count / _MOST_WINDOWS), 1)
     for at in range(step - 1, count, step):
         padded = weighted(games.window_ratios, at)
         running = np.where((last_played > at)[:, None, None], padded, np.nan)
@@ -150,7 +151,8 @@ def _by_window(games: Games) -> Iterator[Experiment]:
 def run(experiment: Experiment, folds: NDArray[np.int64], effort: Effort) -> Outcome:
     """Cross-validate one forest. ``folds`` is by repeat and match, so its views stay together."""
     table, used, names = experiment.table, experiment.used, experiment.names
-    random, shuffled = np.random.default_rng(effort.seed), len(names) if experiment.explained else 0
+    random = np.random.default_rng(effort.seed)
+    shuffled = len(names) if experiment.explained else 0
     right = np.where(used[:, None], np.zeros(1 + shuffled), np.nan)
     for dealt in folds:
         for fold in np.unique(dealt[used]):

@@ -162,11 +162,9 @@ def _accuracy(page: Document, results: Results, effort: Effort) -> None:
     for name in sorted(by_segment, key=lambda name: list(PUBLISHED).index(name.split()[0])):
         right, published = results.right(name), PUBLISHED.get(name)
         *found, overall = means(np.column_stack([right, right.mean(1)]))
-        theirs = (
-            (published[0], published[-1], round(float(np.mean(published)), 3))
-            if published
-            else [None] * 3
-        )
+        theirs = (None, None, None)
+        if published:
+            theirs = (published[0], published[-1], round(float(np.mean(published)), 3))
         pairs = zip((found[0], found[-1], overall), theirs, strict=True)
         rows.append([name, *(cell for pair in pairs for cell in pair)])
         long += [

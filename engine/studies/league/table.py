@@ -90,12 +90,12 @@ def _past_header(text: str) -> tuple[Any, list[str]]:
         for number, line in enumerate(lines[:_MAX_TITLE_LINES])
         for delimiter in ",;\t|"
     ]
-    matches, above, delimiter = max(candidates, default=(0, 0, ","))
+    matches, earliness, delimiter = max(candidates, default=(0, 0, ","))
     if not matches:
         raise ValueError("there is no header with the column LeagueIndex; save it as CSV UTF-8")
-    reader = csv.reader(
-        ["\n"] * -above + lines[-above:], delimiter=delimiter, skipinitialspace=True
-    )
+    titles = -earliness
+    lines[:titles] = ["\n"] * titles  # blanked, so that errors give the file's own line numbers
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     return reader, [_key(cell) for cell in next(filter(None, reader))]
 
 
