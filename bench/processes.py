@@ -1,4 +1,8 @@
-"""Whole commands as a user starts them, and the engine on a very long match."""
+"""Whole commands as a user starts them: ``python bench/processes.py [PART...]``.
+
+The parts are ``predict``, ``commands``, ``render``, ``first-run`` and ``long-match``. serving.py
+times the commands that serve, and study.py and cforest.py the studies.
+"""
 
 import csv
 import os
@@ -7,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median, mode
 from time import perf_counter
@@ -44,10 +48,30 @@ def seconds(*command: object, expect: str, within: str | None = None, **environm
     return elapsed
 
 
+def _duels() -> list[dict[str, str]]:
+    with (DATA / "aoe2" / "duels.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def _short_and_large() -> list[list[Path]]:
+    """A duel that nine in ten outlast, and the largest file."""
+    by_length = sorted(_duels(), key=lambda row: int(row["clock_ms"]))
+    short = DATA / "aoe2" / "duels" / by_length[len(by_length) // 10]["file"]
+    zips = (DATA / "aoe2").glob("[dmt]*/*.zip")
+    return [[short], [max(zips, key=lambda path: path.stat().st_size)]]
+
+
+def predict_alone(folder: Path) -> list[Row]:
+    (folder / "long").write_bytes(build(seconds=18_000, ticks_per_second=50))
+    extremes = DATA / "aoe2" / "formats" / "duel-six-seconds.zip", folder / "long"
+    times = [_afresh(folder, ["predict", path], runs=2) for path in extremes]
+    work = "`predict` on a six-second duel, and on a built five-hour match"
+    return [against_mgz(folder), _row(work, times)]
+
+
 def against_mgz(folder: Path) -> Row:
     """The three duels nearest to 30 minutes, of those that mgz reads."""
-    with (DATA / "aoe2" / "duels.csv").open() as file:
-        duels = [row for row in csv.DictReader(file) if 20 < float(row["save"]) < 66]
+    duels = [row for row in _duels() if 20 < float(row["save"]) < 66]
     ours, peer = [], []
     for row in sorted(duels, key=lambda row: abs(int(row["clock_ms"]) - 1_800_000))[:3]:
         path = folder / "duel.aoe2record"
@@ -66,15 +90,14 @@ def against_mgz(folder: Path) -> Row:
 
 def every_command(folder: Path) -> list[Row]:
     """Each command on a small and a large input, and its times over ``predict``'s on the same."""
-    zips = sorted((DATA / "aoe2").glob("[dmt]*/*.zip"), key=lambda path: path.stat().st_size)
-    one = [[zips[len(zips) // 10]], [zips[-1]]]
+    one = _short_and_large()
     duels = sorted((DATA / "aoe2" / "duels").iterdir())
     many = [duels[:_FEW], duels[:_MANY]]
     headers = [info for path in many[0] if (info := decode(path).info)]
     regular = mode(player.profile for info in headers for player in info.players)
     on_one = ["inspect", "skill", "report --out page/", "report --format png --out page/"]
-    on_one += ["export --every 0 --out table.csv"]
-    on_many = ["export --out table.csv", "report --out pages/"]
+    on_one += ["export --every 0 --out table.csv", "bench"]
+    on_many = ["inspect", "skill", "export --out table.csv", "report --out pages/"]
     on_many += [f"review --player {regular} --out review/", "evaluate", "learn"]
     on_many += ["train --out fitted.model"]
     rows = [
@@ -85,6 +108,13 @@ def every_command(folder: Path) -> list[Row]:
     doctor = _afresh(folder, ["doctor", "--port", 0], runs=2)
     helped = _afresh(folder, ["--help"], runs=5)
     return [*rows, _row("`doctor`", [doctor]), limit_row("`--help`", helped, 0.2, "s")]
+
+
+def rendering(folder: Path) -> list[Row]:
+    """The whole overlay of each, at 1080p30 and the game's own speed."""
+    command = ["render", "--out", "overlay.mov"]
+    times = [_afresh(folder, [*command, *paths], runs=1) for paths in _short_and_large()]
+    return [_row("`render` of that short duel, and of the largest recording", times)]
 
 
 def _beside_predict(
@@ -197,20 +227,17 @@ def _state_bytes(match: Match) -> int:
     )
 
 
-def measure() -> list[Row]:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "long").write_bytes(build(seconds=18_000, ticks_per_second=50))
-        extremes = DATA / "aoe2" / "formats" / "duel-six-seconds.zip", folder / "long"
-        times = [_afresh(folder, ["predict", path], runs=2) for path in extremes]
-        return [
-            against_mgz(folder),
-            _row("`predict` on a six-second duel, and on a built five-hour match", times),
-            *every_command(folder),
-            first_run(folder),
-            *long_match(),
-        ]
+def measure(*names: str) -> list[Row]:
+    parts: dict[str, Callable[[Path], list[Row]]] = {
+        "predict": predict_alone,
+        "commands": every_command,
+        "render": rendering,
+        "first-run": lambda folder: [first_run(folder)],
+        "long-match": lambda folder: long_match(),
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        return [row for name in names or parts for row in parts[name](Path(scratch))]
 
 
 if __name__ == "__main__":
-    print_rows(measure())
+    print_rows(measure(*sys.argv[1:]))

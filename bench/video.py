@@ -26,7 +26,8 @@ GAME = DATA / "aoe2" / "duels" / "6ca128ce69e480ec.zip"
 CLIP_SECONDS, FINISHED_SECONDS = 30, 30
 CAST_SECONDS = 1080  # as long as the game takes at its own speed
 MOST_MEGABYTES = 1000
-USUAL = ("mov", "webm", "cast")
+LAYOUT_SECONDS = 240
+USUAL = ("mov", "webm", "cast", "bar", "curve", "panel")
 
 
 def _cast(folder: Path, seconds: int) -> Path:
@@ -81,9 +82,10 @@ def measure(*names: str) -> list[Row]:
                 cast = ("--video", _cast(folder, FINISHED_SECONDS), "--start", "0:00")
                 rows += _render("A finished 1080p60 video", None, folder / "finished.mp4", *cast)
             else:
-                (times := folder / "minute.csv").write_text("video_ms,game_ms\n0,9e5\n60000,1002e3")
+                times, end_ms = folder / "times.csv", 1000 * LAYOUT_SECONDS
+                times.write_text(f"video_ms,game_ms\n0,9e5\n{end_ms},{9e5 + 1.7 * end_ms}")
                 options = ("--layout", name, "--clock", times, "--crop")
-                rows += _render(f"A minute of `{name}`", None, folder / "layout.mov", *options)
+                rows += _render(f"`{name}`, from 15:00 on", 10, folder / "layout.mov", *options)
     return rows
 
 
