@@ -50,7 +50,7 @@ def as_jsonl(every_ms: int | None, recording: Recording, match: Match) -> bytes:
     if every_ms:
         standings = {standing.game_ms // every_ms: standing for standing in standings}.values()
     predictions = map(timeline.prediction, _kept(match, every_ms))
-    facts = (found for one in standings if (found := timeline.facts(one.game_ms)))
+    facts = filter(None, (timeline.facts(standing.game_ms) for standing in standings))
     messages = (*predictions, *standings, *facts, *timeline.moments(), *timeline.markers())
     timed = [*match.cards, *((message.game_ms, message) for message in messages)]
     lines = [message for _, message in sorted(timed, key=itemgetter(0))]
@@ -67,7 +67,8 @@ def as_csv(every_ms: int | None, recording: Recording, match: Match) -> bytes:
         row = min(int(np.searchsorted(times, one.game_ms)), len(times) - 1)
         told.setdefault(row, []).append(one.text)
     standings = timeline.standings()
-    cells = [[""] * (2 * len(_FIGURES) + 3), *(_standing_cells(match, one) for one in standings)]
+    unknown = [""] * (2 * (1 + len(_FIGURES)) + 1)  # each side's age and figures, and `estimated`
+    cells = [unknown, *(_standing_cells(match, one) for one in standings)]
     known = np.searchsorted([one.game_ms for one in standings], times, "right").tolist()
     for row, p in enumerate(map(timeline.prediction, kept)):
         why = p.why

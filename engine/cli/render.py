@@ -263,7 +263,9 @@ def _rate(fps: float) -> Fraction:
     if not 1 <= fps <= 240:
         raise InitiativeError("--fps must be from 1 to 240")
     television = Fraction(1000 * math.ceil(fps), 1001)  # as 29.97 stands for
-    return television if abs(television - fps) < 0.005 and fps % 1 else Fraction(f"{fps:.3f}")
+    if fps % 1 and abs(television - fps) < 0.005:
+        return television
+    return Fraction(f"{fps:.3f}")
 
 
 @contextmanager

@@ -50,8 +50,8 @@ class Cache:
     ) -> list[Value | InitiativeError]:
         """Like ``Workers.read``. A value, of type ``made``, is kept if it ``lasts``."""
         keys = [(made.__name__, _place(call[0]), self._key(*call)) for call in calls]
-        found: list[Any] = self._use(lambda cache: [_load(cache, key, made) for key in keys])
-        found = found or [None] * len(calls)
+        cached = self._use(lambda cache: [_load(cache, key, made) for key in keys])
+        found: list[Any] = cached or [None] * len(calls)
         missing = [at for at, value in enumerate(found) if value is None]
         results = self._workers.read(task, [calls[at] for at in missing], label)
         placed = zip(results, missing, strict=True)

@@ -26,8 +26,9 @@ def filling_book(folders: Iterable[Path] | None = None) -> Iterator[None]:
     """Fill the book in the background while the block runs. What is read by its end is kept."""
     paths = [str(folder.absolute()) for folder in (game_folders() if folders is None else folders)]
     child = None
-    with suppress(OSError):
-        child = _start(paths) if paths else None
+    if paths:
+        with suppress(OSError):
+            child = _start(paths)
     try:
         yield
     finally:
@@ -50,13 +51,8 @@ def _start(paths: list[str]) -> subprocess.Popen[bytes]:
 def fill_book(folders: Iterable[Path]) -> None:
     """Enter every finished match in ``folders`` that is new."""
     book = Book()
-    known, new = book.files(), []
-    for folder in folders:
-        with suppress(InitiativeError, OSError):  # an empty folder
-            for recording in find_recordings([folder]):
-                with suppress(InitiativeError, OSError):  # a broken zip, or a file that has gone
-                    if known.get(_key(recording)) != (stamp := repr(recording.stamp)):
-                        new.append((recording, stamp))
+    known = book.files()
+    new = [(one, stamp) for one, stamp in _stamped(folders) if known.get(_key(one)) != stamp]
     for first in range(0, len(new), _BATCH):
         entries, stamps = [], {}
         for recording, stamp in new[first : first + _BATCH]:
@@ -65,6 +61,14 @@ def fill_book(folders: Iterable[Path]) -> None:
                 stamps[_key(recording)] = stamp
         book.enter(entries)
         book.note_files(stamps)
+
+
+def _stamped(folders: Iterable[Path]) -> Iterator[tuple[Recording, str]]:
+    for folder in folders:
+        with suppress(InitiativeError, OSError):  # an empty folder
+            for recording in find_recordings([folder]):
+                with suppress(InitiativeError, OSError):  # a broken zip, or a file that has gone
+                    yield recording, repr(recording.stamp)
 
 
 def _entries(recording: Recording) -> list[Entry]:

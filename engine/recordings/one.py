@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from ...adapters.sources import Recording, Source, one_recording
@@ -100,11 +101,9 @@ def _read(recording: Recording, match: Match | Transcript, spectating: bool) -> 
 def _guard(recording: Recording, size: int, match: Match | Transcript, spectating: bool) -> None:
     if spectating or not fair_play.recorder_is_playing(match):
         return
-    dates = {"changed_at": recording.changed_at, "now": time.time()}
+    withheld = partial(fair_play.withheld, match, changed_at=recording.changed_at, now=time.time())
     # Watching takes seconds, so it is done only where the dates alone would show the match.
-    if fair_play.withheld(match, grew=False, **dates) or fair_play.withheld(
-        match, grew=grows(recording, size), **dates
-    ):
+    if withheld(grew=False) or withheld(grew=grows(recording, size)):
         raise Withheld(WITHHELD)
 
 

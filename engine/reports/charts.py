@@ -145,7 +145,8 @@ def _tones(card: MatchCard) -> tuple[str, str]:
 def win_chart(curve: Curve) -> Markup:
     """The chance through the match, with a read-out that ``report.js`` moves along it."""
     names, sides = curve.names, curve.tones
-    shares, alone = _shares(curve.win), _shares(curve.position) if curve.card.pregame else None
+    shares = _shares(curve.win)
+    alone = _shares(curve.position) if curve.card.pregame else None
 
     def chances(classes: str, share: int) -> Iterator[Markup]:
         for name, tone, own in zip(names, sides, (share, 100 - share), strict=True):
@@ -315,7 +316,9 @@ def _milestones(curve: Curve, side: int, tone: str) -> Markup:
             size = _LETTER[width] * len(marker.label)
             left = x * (1 - size)
             row = next((at for at, end in enumerate(rows) if end <= left), len(rows))
-            rows[row : row + 1] = [left + size]
+            if row == len(rows):
+                rows.append(0)
+            rows[row] = left + size
             style += f";--{width}:{row}"
         labels += [_label(x, marker.label, style), tag("i", style=f"--x:{x:.1%}")]
     heights = ";".join(f"--{width}:{len(rows)}" for width, rows in ends.items())

@@ -74,38 +74,41 @@ def write_csv(file: BinaryIO, blocks: Iterable[Block], schema: Schema) -> None:
 
 def _rearranged(lines: list[bytes], header: list[str], wanted: list[str]) -> list[bytes]:
     """``wanted`` has all of ``header``. From where the two differ, no cell may hold a comma."""
-    same = next(at for at, pair in enumerate(zip_longest(header, wanted)) if pair[0] != pair[1])
-    places = {name: at for at, name in enumerate(header[same:], 1)}
-    pick = itemgetter(0, *(places.get(name, -1) for name in wanted[same:]))  # -1 is a gap
-    return [b",".join(pick([*line.rsplit(b",", len(places)), b""])) for line in lines]
+    same = next(at for at, (had, name) in enumerate(zip_longest(header, wanted)) if had != name)
+    moved = header[same:]
+    # A line is split into the part that stays, each cell that moves, and an empty one for gaps.
+    places = [1 + moved.index(name) if name in moved else -1 for name in wanted[same:]]
+    pick = itemgetter(0, *places)
+    return [b",".join(pick([*line.rsplit(b",", len(moved)), b""])) for line in lines]
 
 
 def _lines(block: Block, schema: Schema) -> list[bytes]:
     """Each run of like columns is spelled in one call, which is what makes this quick."""
     if not block.size:
         return []
-    kinds = {name: name in block.columns and kind for name, kind in schema.items()}
-    parts = [_run(block, [*names], kind, schema) for kind, names in groupby(kinds, kinds.get)]
-    return list(map(b",".join, zip(*parts, strict=True)))
+
+    def varying_type(name: str) -> type | None:
+        return schema[name] if name in block.columns else None
+
+    runs: list[Iterable[bytes]] = []  # each has a piece of every line
+    for kind, names in groupby(schema, varying_type):
+        if kind is None:
+            cells = (_cell(block.constants.get(name), schema[name]) for name in names)
+            runs.append(repeat(b",".join(cells), block.size))
+        elif kind is str:
+            runs += (map(_text, block.columns[name]) for name in names)
+        else:
+            runs.append(_numbers(np.array([block.columns[name] for name in names], float).T, kind))
+    return [b",".join(pieces) for pieces in zip(*runs, strict=True)]
 
 
-def _run(block: Block, names: list[str], kind: object, schema: Schema) -> Iterable[bytes]:
-    """Each row's cells in neighbouring columns of one type, or in constant ones if it is False."""
-    if kind is str:
-        return map(b",".join, zip(*(map(_text, block.columns[n]) for n in names), strict=True))
-    if kind:
-        return _numbers(np.array([block.columns[name] for name in names], float).T, kind)
-    values = ((block.constants.get(name), schema[name]) for name in names)
-    cells = (
-        _text(value)
-        if kind is str or value is None
-        else _numbers(np.array([[value]], float), kind)[0]
-        for value, kind in values
-    )
-    return repeat(b",".join(cells), block.size)
+def _cell(value: Any, kind: type) -> bytes:
+    if kind is str or value is None:
+        return _text(value)
+    return _numbers(np.array([[value]], float), kind)[0]
 
 
-def _numbers(rows: NDArray[np.float64], kind: object) -> list[bytes]:
+def _numbers(rows: NDArray[np.float64], kind: type) -> list[bytes]:
     # msgspec spells numbers several times faster than the csv module, and NaN as null.
     text = msgspec.json.encode((rows.round(DIGITS) + 0.0).tolist())[2:-2]
     text = text.replace(b".0", b"") if kind is int else text

@@ -152,10 +152,8 @@ def _as_csv(header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> bytes:
         values = [_value(row[at]) for row in rows]
         columns.append([name, *(v.value if isinstance(v, Estimate) else v for v in values)])
         if any(isinstance(value, Estimate) for value in values):
-            columns += (
-                [f"{name} {end}", *(getattr(value, end, None) for value in values)]
-                for end in ("low", "high")
-            )
+            for end in ("low", "high"):
+                columns.append([f"{name} {end}", *(getattr(value, end, None) for value in values)])
     text = io.StringIO()
     csv.writer(text).writerows(map(_field, line) for line in zip(*columns, strict=True))
     return text.getvalue().encode(errors="replace")

@@ -34,12 +34,11 @@ _MOST_UNITS = 8
 
 def standing(match: Match, curve: Curve) -> Content:
     found = SideStandings.at(match, curve.game_ms, _LABELS)
-    panels = [
-        tag("div", "together", tag("h3", "", title), parts)
-        for name in _LABELS
-        if (parts := list(_figure_charts(curve, found, name)))
-        for title in [_LABELS[name] + ", estimated" * (name in found.estimated)]
-    ]
+    panels = []
+    for name, label in _LABELS.items():
+        if parts := list(_figure_charts(curve, found, name)):
+            title = f"{label}, estimated" if name in found.estimated else label
+            panels.append(tag("div", "together", tag("h3", "", title), parts))
     note = "What each side had through the match. The figures in the keys are those at the end."
     if found.estimated:
         note += " Estimates are worked out, because the recording does not hold those counts."
@@ -63,15 +62,7 @@ def step(curve: Curve, game_ms: int, text: Content, classes: str = "") -> Markup
 
 def build_orders(match: Match, curve: Curve, orders: Orders) -> Content:
     def order(player: int) -> Content:
-        lines = [
-            step(
-                curve,
-                first.game_ms,
-                f"{_name(first)}{f' ×{count}' * (count > 1)}{', forward' * first.forward}",
-                "major" * (first.kind == "milestone"),
-            )
-            for first, count in _merged(orders[player])
-        ]
+        lines = [_order_line(curve, first, count) for first, count in _merged(orders[player])]
         opening = match.timeline.opening(player)
         return lines and (
             opening and tag("p", "", f"Opening: {opening}"),
@@ -80,6 +71,13 @@ def build_orders(match: Match, curve: Curve, orders: Orders) -> Content:
 
     note = "How each player began. Orders for the same thing in quick succession share a line."
     return by_player(curve, "Build orders", note, order)
+
+
+def _order_line(curve: Curve, first: Step, count: int) -> Markup:
+    text = f"{_name(first)} ×{count}" if count > 1 else _name(first)
+    if first.forward:
+        text += ", forward"
+    return step(curve, first.game_ms, text, "major" if first.kind == "milestone" else "")
 
 
 def _name(each: Step) -> str:
@@ -108,7 +106,8 @@ def unit_mixes(match: Match, curve: Curve) -> Content:
     def mix(player: int) -> Content:
         counts = list(mixes[player].items())
         if len(counts) > _MOST_UNITS:
-            counts[_MOST_UNITS - 1 :] = [("Others", sum(n for _, n in counts[_MOST_UNITS - 1 :]))]
+            named, others = counts[: _MOST_UNITS - 1], counts[_MOST_UNITS - 1 :]
+            counts = [*named, ("Others", sum(n for _, n in others))]
         rows = [(name, n, tag("i", "bar", style=f"width:{n / most:.0%}")) for name, n in counts]
         return rows and markup.table(("Unit", "Number", ""), rows, (False, True, False), "mix")
 
@@ -178,8 +177,6 @@ def by_player(
         for number, content in parts.items()
         if content or len(parts) == 2
     ]
-    return (
-        section(title, note, tag("div", f"columns {classes}", panels))
-        if any(parts.values())
-        else None
-    )
+    if not any(parts.values()):
+        return None
+    return section(title, note, tag("div", f"columns {classes}", panels))

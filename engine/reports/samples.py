@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ...adapters.events import MAX_PLAYERS
 from ...models.model import Floats
 from ..match.match import Match
+from ..match.standing import Arrival
 
 FIGURES = ("workers", "army", "losses", "bank")
 
@@ -46,16 +47,25 @@ class SideStandings(NamedTuple):
             by_player = sampled.figures.get(name, unknown)
             both = np.array([by_player[:, team].sum(1) for team in teams], float)
             figures[name] = np.where(sampled.rough.get(name, False), np.nan, both)
-            ahead[name] = np.where(abs(both[0] - both[1]) > 0, both[0] < both[1], np.nan)
-        # Each side's ages at the start, and then after each arrival.
-        now, named = {p.number: info.start_age for p in info.players}, []
-        for arrival in (None, *sampled.arrivals):
-            now |= {arrival[1]: arrival[2]} if arrival else {}
-            named.append([joined([now[number] for number in team]) for team in teams])
-        picks = np.searchsorted([arrival[0] for arrival in sampled.arrivals], game_ms, "right")
-        ages = np.array(named, object)[picks].T.tolist()
+            differ = abs(both[0] - both[1]) > 0  # an unknown figure does not
+            ahead[name] = np.where(differ, both[0] < both[1], np.nan)
+        ages = [_ages(team, info.start_age, sampled.arrivals, game_ms) for team in teams]
         leads = [name for name, rough in sampled.rough.items() if rough.any()]
         return cls(figures, ahead, ages, sampled.estimated, leads)
+
+
+def _ages(
+    team: list[int], start_age: str | None, arrivals: list[Arrival], game_ms: NDArray[np.int64]
+) -> list[str | None]:
+    """The ages that a team's players are in at each of those times."""
+    now = dict.fromkeys(team, start_age)
+    changes_ms, cells = [], [joined(list(now.values()))]
+    for arrival_ms, player, age in arrivals:
+        if player in now:
+            now[player] = age
+            changes_ms.append(arrival_ms)
+            cells.append(joined(list(now.values())))
+    return [cells[at] for at in np.searchsorted(changes_ms, game_ms, "right").tolist()]
 
 
 def joined(by_player: list[str | None]) -> str | None:

@@ -153,8 +153,9 @@ def _turn(match: Match, winner: int, peak: int) -> Turn:
     fallen = np.flatnonzero(chance <= _LOST)
     peak_ms, lost_ms = int(times[0]), int(times[fallen[0]]) if len(fallen) else match.clock_ms
     if chance[-1] >= LEAD and not len(fallen):  # nothing in the position explains this result
-        decided = match.result and match.result.winner is not None and match.result.text
-        text = f"{decided or 'The match ended'} while still ahead"
+        result = match.result
+        ending = result.text if result and result.winner is not None else ""
+        text = f"{ending or 'The match ended'} while still ahead"
     else:
         text = timeline.sentence(peak_ms, lost_ms, winner)
     return Turn(float(chance[0]), peak_ms, lost_ms, text)

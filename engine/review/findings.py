@@ -62,9 +62,9 @@ def findings(season: Season) -> list[Finding]:
     best = []
     for trials in families:
         level = _LEVEL / len(families) / len(trials)
-        passed = [found for t in trials if t.p_value < level and (found := t.finding())]
-        passed.sort(key=lambda found: found.wins_at_stake)
-        best += {found.good: found for found in passed}.values()
+        unlikely = [trial.finding() for trial in trials if trial.p_value < level]
+        passed = sorted(filter(None, unlikely), key=lambda found: found.wins_at_stake)
+        best += {found.good: found for found in passed}.values()  # the last of each kind stays
     return sorted(best, key=lambda found: -found.wins_at_stake)[:SHOWN]
 
 
@@ -84,8 +84,7 @@ def _families(season: Season, fair: np.ndarray) -> Iterator[list[_Trial]]:
         "format": [f"in {g.format} games" for g in games],
         "opening": [g.play.opening and f"with the opening “{g.play.opening}”" for g in games],
         "opposing opening": [
-            opening and f"against the opening “{opening}”"
-            for opening in (g.rival and g.digest.plays[g.rival.number].opening for g in games)
+            g.rival_opening and f"against the opening “{g.rival_opening}”" for g in games
         ],
         "length": [
             f"in games {'over' if g.seconds > usual_s else 'within'} {usual_s // 60} minutes"
@@ -137,8 +136,8 @@ def _groups(
         return Finding(family, headline, detail, games, gap, "points", good, at_stake)
 
     # Of two groups, each is the other's mirror image, so only the smaller is tried.
-    tried = sorted(groups, key=lambda label: len(groups[label]))[: 1 if len(groups) == 2 else None]
-    for label in tried:
+    by_size = sorted(groups, key=lambda label: len(groups[label]))
+    for label in by_size[:1] if len(groups) == 2 else by_size:
         group = groups[label]
         if FEWEST_GAMES <= len(group) <= all_games - FEWEST_GAMES:
             p_value = figures.p_of_split(int(won[group].sum()), len(group), all_wins, all_games)

@@ -84,14 +84,16 @@ class Game:
         return self.opponents[0] if len(self.opponents) == 1 else None
 
     @property
+    def rival_opening(self) -> str | None:
+        return self.rival and self.digest.plays[self.rival.number].opening
+
+    @property
     def turn(self) -> Literal["thrown", "comeback"] | None:
         return self.digest.turn and ("comeback" if self.won else "thrown")
 
     def against(self, figure: Callable[[Play], float | None]) -> tuple[float, float]:
         """The player's figure and the mean of the opponents', or NaN unless both have one."""
-        own, theirs = (
-            figure(self.play),
-            [figure(self.digest.plays[p.number]) for p in self.opponents],
-        )
+        own = figure(self.play)
+        theirs = [figure(self.digest.plays[player.number]) for player in self.opponents]
         known = [value for value in theirs if value is not None]
         return (own, fmean(known)) if own is not None and known else (math.nan, math.nan)

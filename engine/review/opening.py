@@ -17,6 +17,7 @@ from .tables import GROUPS_SHOWN, counted
 
 Link = Callable[[Game], Content]  # to a game's report, if there is one
 
+_GROUPS_PRINTED = 3  # of factions, and of maps
 _TRENDS = {"better": "Getting better", "worse": "Getting worse", "unclear": "No clear change"}
 
 
@@ -34,7 +35,8 @@ def scouting_lines(season: Season) -> Iterator[str]:
     everything, *groups = scouting.tendencies(season)
     yield from scouting.sentences(everything)
     for by, word in (("faction", "As"), ("map", "On")):
-        for one in [one for one in groups if one.by == by and 1 < one.games < everything.games][:3]:
+        telling = [one for one in groups if one.by == by and 1 < one.games < everything.games]
+        for one in telling[:_GROUPS_PRINTED]:
             if told := scouting.sentences(one):
                 yield f"{word} {one.name}, in {counted(one.games, 'game')}. {' '.join(told)}"
 

@@ -56,7 +56,8 @@ def make_reports(
 ) -> dict[str, GameReport]:
     """A report on each game that the page lists, by match id."""
     linked = [game for theme in themes for game, _ in theme.examples]
-    linked += [g for kind in ("thrown", "comeback") for g in _turns(season, kind)[:TURNS_SHOWN]]
+    for kind in ("thrown", "comeback"):
+        linked += _turns(season, kind)[:TURNS_SHOWN]
     games = list({game.info.id: game for game in linked}.values())
     calls = [(game.recording, game.pregame, {game.player.number: game.lessons}) for game in games]
     pages = cache.each(partial(_report, model), calls, bytes, label="Reporting")
@@ -253,7 +254,9 @@ def _leads(page: Document, season: Season, link: opening.Link) -> None:
         if not led:
             page.paragraph(f"{who} never had {lead}.")
             continue
-        share = (": ", spell(tables.share_of(len(games), led))) * (led >= tables.FEWEST_FOR_A_SHARE)
+        share = None
+        if led >= tables.FEWEST_FOR_A_SHARE:
+            share = ": ", spell(tables.share_of(len(games), led))
         told = f"{who} had {lead} in {counted(led, 'game')}, and {then} {len(games):,} of them"
         more = f" These are the {TURNS_SHOWN} largest." if len(games) > TURNS_SHOWN else ""
         page.paragraph(told, share, ".", more)
@@ -308,7 +311,7 @@ def _breakdowns(page: Document, season: Season) -> None:
     }
     if len({game.format for game in games}) > 1:
         groupings["format"] = [game.format for game in games]
-    explained = False
+    explained = False  # only the first that is shown says how to read it
     for title, labels in groupings.items():
         explained |= _breakdown(page, season, title, tables.grouped(labels), not explained)
     periods = dict(sorted(tables.grouped(season.periods).items()))
@@ -338,7 +341,9 @@ def _breakdown(
         "moved the chance most, up (+) or down (\N{MINUS SIGN})." * explain,
         "Gaps to the opponents' times, where a minus is better. " * explain,
     ]
-    cut = f"These are the commonest {len(picks)} of {len(groups):,}. " * (len(groups) > len(picks))
+    cut = None
+    if len(picks) < len(groups):
+        cut = f"These are the commonest {len(picks)} of {len(groups):,}. "
     ending = (cut, tag("span", "download", "These tables: ", link))
     if any(cell is not None for row in habits.rows for cell in row[2:]):
         page.add(

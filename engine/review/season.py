@@ -69,15 +69,20 @@ class Season:
         self.milestones = {name: pair for name, pair in times.items() if np.isfinite(pair).any()}
         self.idle = self._against(lambda play: play.idle)
 
-        steps = self.phase_s // STEP_S
-        self.chance = np.full((len(games), (PHASES + 1) * steps + 1), np.nan)  # at every step
+        steps = self.phase_s // STEP_S  # in a phase
+        width = (PHASES + 1) * steps + 1
+        self.chance = np.full((len(games), width), np.nan)  # at every step
         self.gains = np.full((len(games), PHASES, 1 + len(GROUPS)), np.nan)  # in all, by cause
         for at, game in enumerate(games):
-            if len(course := game.digest.course * (1 - 2 * game.side)):
-                self.chance[at] = game.won
-                self.chance[at, : len(course) - 1] = 0.5 + course[:-1, 0][: self.chance.shape[1]]
-                edges = [*range(0, min(len(course) - 1, PHASES * steps), steps), len(course) - 1]
-                self.gains[at, : len(edges) - 1] = np.diff(course[edges], axis=0)
+            course = -game.digest.course if game.side else game.digest.course
+            if not len(course):
+                continue
+            end = len(course) - 1
+            playing = min(end, width)
+            self.chance[at, :playing] = 0.5 + course[:playing, 0]
+            self.chance[at, playing:] = game.won
+            starts = range(0, min(end, PHASES * steps), steps)
+            self.gains[at, : len(starts)] = np.diff(course[[*starts, end]], axis=0)
 
     def _against(self, figure: Callable[[Play], float | None]) -> Floats:
         return np.array([game.against(figure) for game in self.games])

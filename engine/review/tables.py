@@ -38,9 +38,9 @@ def counted(count: int, noun: str) -> str:
 def share_of(hits: float, games: int) -> Cell:
     """A percentage, or for a few games the plain count."""
     share = figures.share(hits, games)
-    return (
-        Shown(f"{hits:.0f} of {games}", share) if 0 < games < FEWEST_FOR_A_SHARE else percent(share)
-    )
+    if 0 < games < FEWEST_FOR_A_SHARE:
+        return Shown(f"{hits:.0f} of {games}", share)
+    return percent(share)
 
 
 def points(share: float | Estimate, digits: int = 0) -> Cell:
@@ -96,7 +96,7 @@ def results(season: Season) -> Table:
         "Unrated": np.isnan(expected),
     }
     kinds = {kind: games for kind, games in kinds.items() if games.any()}
-    if np.isfinite(expected).any() and len(kinds) > 1 + np.isnan(expected).any():
+    if len(kinds.keys() - {"Unrated"}) > 1:
         kinds = {"All rated": np.isfinite(expected), **kinds}
 
     def gap(games: np.ndarray) -> Cell:
@@ -142,12 +142,13 @@ def _paired(season: Season) -> dict[str, Floats]:
 
 def openings(season: Season) -> Table:
     own = grouped([game.play.opening for game in season.games])
-    faced = grouped([g.rival and g.digest.plays[g.rival.number].opening for g in season.games])
+    faced = grouped([game.rival_opening for game in season.games])
     rows: list[list[Cell]] = []
     for opening in {**own, **faced}:
-        rows.append([opening[:1].upper() + opening[1:]])
+        row: list[Cell] = [opening[:1].upper() + opening[1:]]
         for games in (own.get(opening, []), faced.get(opening, [])):
-            rows[-1] += [len(games), share_of(season.won[games].sum(), len(games))]
+            row += [len(games), share_of(season.won[games].sum(), len(games))]
+        rows.append(row)
     return Table(["Opening", "Played", "Won with it", "Faced", "Won against it"], rows)
 
 
@@ -214,7 +215,7 @@ def games(season: Season) -> list[dict[str, str | float | bool | None]]:
             "rating": ratings[game.side],
             "opponent_rating": ratings[1 - game.side],
             "opening": game.play.opening,
-            "opponent_opening": game.rival and game.digest.plays[game.rival.number].opening,
+            "opponent_opening": game.rival_opening,
         }
         for name, pairs in paired.items():
             record[f"{name}_s"], record[f"opponent_{name}_s"] = pairs[at].tolist()

@@ -51,7 +51,8 @@ def parse_box(text: str, footage: Footage) -> Box:
     width, height = footage.width, footage.height
     if len(numbers) == 4:
         left, top, right, bottom = map(float, numbers)
-        if 0 <= left <= right - 8 <= width - 8 and 0 <= top <= bottom - 4 <= height - 4:
+        inside = left >= 0 and top >= 0 and right <= width and bottom <= height
+        if inside and right - left >= 8 and bottom - top >= 4:
             return left / width, top / height, right / width, bottom / height
     raise InitiativeError(
         f"--box takes LEFT,TOP,RIGHT,BOTTOM in pixels, inside the video's {width} by {height}"
@@ -198,7 +199,9 @@ def _rates(
         crops = [_Crop(now_ms, now_ms, cuts[number]) for now_ms, cuts in looks]
         first, last = reader.read(crops[0]).seconds, reader.read(crops[-1]).seconds
         rate = 0.0
-        for crop in crops if first is None or first != last else ():
+        if first is not None and first == last:  # it stands still
+            crops = []
+        for crop in crops:
             tracker.see(crop.video_ms / 1000, reader.read(crop).seconds)
             if tracker.has_run and tracker.time:
                 rate = tracker.time.rate or rate
