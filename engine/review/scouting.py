@@ -7,7 +7,7 @@ from statistics import median
 import msgspec
 
 from ..reports.document import Cell, Shown
-from ..reports.markup import user_text
+from ..reports.markup import tag, user_text
 from ..text import clock, listed
 from . import tables
 from .game import Game
@@ -69,9 +69,9 @@ def sentences(tendency: Tendency) -> list[str]:
     """Those that the games give."""
     times = [f"{name} at {clock(round(1000 * at))}" for name, at in tendency.milestones.items()]
     parts = {
-        "Openings": _counts(tendency.openings, tendency.games),
+        "Openings": ", ".join(_counts(tendency.openings, tendency.games)),
         "Usual timings": listed(times),
-        "Main army": _counts(tendency.army, tendency.games),
+        "Main army": ", ".join(_counts(tendency.army, tendency.games)),
     }
     return [f"{title}: {text}." for title, text in parts.items() if text]
 
@@ -87,15 +87,22 @@ def table(title: str, found: Sequence[Tendency]) -> tables.Table:
             name: [tables.time(one.milestones.get(name, float("nan"))) for one in found]
             for name in milestones
         },
-        "Openings": [_counts(one.openings, one.games) or None for one in found],
-        "Main army": [_counts(one.army, one.games) or None for one in found],
-        "Mistakes": [_counts(one.lessons, one.games) or None for one in found],
+        "Openings": [_cell(one.openings, one.games) for one in found],
+        "Main army": [_cell(one.army, one.games) for one in found],
+        "Mistakes": [_cell(one.lessons, one.games) for one in found],
     }
     filled = {name: cells for name, cells in columns.items() if cells.count(None) < len(cells)}
     return tables.Table(list(filled), [list(row) for row in zip(*filled.values(), strict=True)])
 
 
-def _counts(games: dict[str, int], out_of: int) -> str:
+def _cell(games: dict[str, int], out_of: int) -> Cell:
+    """On the page, each has a line of its own."""
+    counts = _counts(games, out_of)
+    lines = [tag("span", "listed", count) for count in counts]
+    return Shown(lines, ", ".join(counts)) if counts else None
+
+
+def _counts(games: dict[str, int], out_of: int) -> list[str]:
     if out_of == 1:
-        return ", ".join(games)
-    return ", ".join(f"{label}\N{NO-BREAK SPACE}({count})" for label, count in games.items())
+        return list(games)
+    return [f"{label}\N{NO-BREAK SPACE}({count})" for label, count in games.items()]
