@@ -130,8 +130,9 @@ def add_video(
 ) -> VideoStream:
     stream = output.add_stream(codec.encoder, fps, dict(codec.options), time_base=time_base)
     assert isinstance(stream, VideoStream)
-    stream.width, stream.height = size
-    stream.pix_fmt = codec.pixels
+    context = stream.codec_context
+    context.width, context.height = size
+    context.pix_fmt = codec.pixels
     return stream
 
 

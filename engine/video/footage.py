@@ -42,7 +42,7 @@ def opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
             moving = [one for one in streams if not one.disposition & Disposition.attached_pic]
             if not moving or not moving[0].codec_context:
                 raise InitiativeError(f"{path}: it holds no picture that can be read")
-            moving[0].thread_type = "AUTO"
+            moving[0].codec_context.thread_type = "AUTO"
             yield container, moving[0]
     except FFmpegError as error:
         cause = error.strerror if isinstance(error, OSError) else "not a video, or a damaged one"

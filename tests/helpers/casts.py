@@ -100,10 +100,11 @@ def make_cast(
     times = frame_times(shots, fps, variable=variable)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", fps, {"preset": "superfast", "crf": "26"})
-        stream.width, stream.height = part[2] - part[0], part[3] - part[1]
+        context = stream.codec_context
+        context.width, context.height = part[2] - part[0], part[3] - part[1]
         if height:
-            stream.width, stream.height = stream.width * height // stream.height, height
-        stream.codec_context.time_base = Fraction(1, 1000)
+            context.width, context.height = context.width * height // context.height, height
+        context.time_base = Fraction(1, 1000)
         for ms in times:
             image = picture(shots, ms / 1000, look, part)
             if over:

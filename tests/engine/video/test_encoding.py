@@ -59,7 +59,8 @@ def test_a_transparent_video_has_every_frame_with_its_colour_and_alpha(tmp_path,
 def write_cast(path, times_ms, pixels):
     with av.open(path, "w") as container:
         video = container.add_stream("libx264", 10, time_base=Fraction(1, 1000))
-        video.width, video.height, video.pix_fmt = *WHOLE.size, pixels
+        context = video.codec_context
+        context.width, context.height, context.pix_fmt = *WHOLE.size, pixels
         tracks = [container.add_stream("aac", 48_000, layout="mono") for _ in range(2)]
         for ms in times_ms:
             frame = av.VideoFrame.from_image(Image.new("RGB", WHOLE.size, GREY))
