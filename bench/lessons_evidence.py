@@ -135,10 +135,8 @@ def disagreement(habit: Habit, tracked: Tracked, player: int) -> str:
         ticks = range(since_ms, until_ms, 100)
         theirs = sum(not any(0 < ms - at <= _WORKER_MS for ms in born) for at in ticks) / 10
     elif habit.kind == "unspent":
-        ours, theirs = (
-            int(re.sub(r"\D", "", habit.text.split()[2])),
-            min(_bank(s) for _, s in stats),
-        )
+        ours = int(re.sub(r"\D", "", habit.text.split()[2]))
+        theirs = min(_bank(s) for _, s in stats)
     elif habit.kind == "raid":
         theirs = sum(name in _WORKERS for name in tracked.dead(player, since_ms, until_ms))
     elif habit.kind == "bad_trade":

@@ -142,10 +142,8 @@ class Learner(base.Regressor):
     def _try_out(self, offset: Floats, added: Floats, won: bool) -> Floats:
         """What a match that the weights have not seen adds to the memory's trial."""
         chance = expit(offset + self.trust * added)
-        slope, curvature = (
-            np.mean((won - chance) * added),
-            np.mean(chance * (1 - chance) * added**2),
-        )
+        slope = np.mean((won - chance) * added)
+        curvature = np.mean(chance * (1 - chance) * added**2)
         return np.array([1, slope + curvature * self.trust, curvature, slope**2])
 
     def _read(self, lesson: Lesson) -> tuple[Floats, Floats]:

@@ -198,10 +198,8 @@ def _guess_unit(state: Record, events: Records, item: int, maker: int) -> None:
 def _price(state: Record, event: Record, subjects: NDArray[np.int32]) -> None:
     kind, item = event["kind"], min(wide(event["item"]), IDS - 1)
     table = UNITS if kind == Kind.TRAIN else BUILDINGS if kind == Kind.BUILD else TECHNOLOGIES
-    entry, researched = (
-        state["catalogue"][table, item],
-        state["players"][event["player"]]["researched"],
-    )
+    entry = state["catalogue"][table, item]
+    researched = state["players"][event["player"]]["researched"]
     if kind == Kind.RESEARCH:  # a second click buys nothing more
         event["amount"] = 0 if researched[item] else 1
         researched[item] = True

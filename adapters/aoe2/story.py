@@ -39,8 +39,11 @@ _PLAIN_UNITS = frozenset(
     {"Fishing Ship", "Transport Ship", "Monk", "Militia", "Spearman", "Skirmisher", "Scout Cavalry"}
     | {"Archer", "Battering Ram", "Galley", "Fire Galley"}
 )
-_PLURALS = {name: name for name in ("Barracks", "Cavalry", "Militia", "Samurai")}
-_PLURALS["Man-at-Arms"] = "Men-at-Arms"
+_UNCHANGED = ("Arambai", "Cavalry", "Chu Ko Nu", "Leitis", "Mangudai", "Militia", "Samurai")
+_PLURALS = {name: name for name in _UNCHANGED} | {
+    "Man-at-Arms": "Men-at-Arms", "Condottiero": "Condottieri", "Obuch": "Obuchs",
+    "Polemarch": "Polemarchs", "Hippeus": "Hippeis", "Lembos": "Lemboi", "Strategos": "Strategoi",
+}  # fmt: skip
 
 
 def opening(steps: Sequence[Step]) -> Opening | None:

@@ -68,7 +68,7 @@ VOCABULARY = Vocabulary(
         | {"Zealot", "Stalker", "Adept", "Sentry", "Warp Prism", "Zergling", "Roach", "Hellion"}
     ),
     small_units={"Zergling": 0.4, "Marine": 0.7},
-    plurals={"Colossus": "Colossi", "Templar": "Templar", "Barracks": "Barracks", "ves": "ves"},
+    plurals={"Colossus": "Colossi", "Templar": "Templar", "ves": "ves"},
     major=frozenset({"Third base", *_LATE_GAME, *_SURPRISES}),
     opening=opening,
 )

@@ -13,10 +13,8 @@ from ...adapters.events import Record
 from ...kernel import inner
 
 LULL_MS = 25_000
-_FADING_MS, _EBB = (
-    15_000,
-    0.1,
-)  # a clash has ebbed when its fading losses are this share of the peak
+_FADING_MS = 15_000
+_EBB = 0.1  # a clash has ebbed when its fading losses are this share of the peak
 _RAID_LULL_MS, _LONGEST_RAID_MS = 45_000, 180_000
 
 ARMIES = 2  # the place of the clash among the spans; a raid's is the side that it hits
@@ -41,19 +39,16 @@ STATE = np.dtype(
 def update(own: Record, place: int, at: int, game_ms: int, total: float) -> bool:
     """Give a span the running total of reading ``at``, and tell whether that ends it."""
     span = own["spans"][place]
-    rise, span["total"] = total - span["total"] if at else 0.0, total
+    rise = total - span["total"] if at else 0.0
+    span["total"] = total
     if not rise > 0:  # an unknown total is NaN
         rise = 0.0
     elif span["open"]:
         span["last"], span["last_ms"] = at, game_ms
     else:
         span["open"], span["lost"] = True, 0
-        span["first"], span["first_ms"], span["last"], span["last_ms"] = (
-            at - 1,
-            game_ms,
-            at,
-            game_ms,
-        )
+        span["first"], span["first_ms"] = at - 1, game_ms
+        span["last"], span["last_ms"] = at, game_ms
     span["lost"] += rise
     quiet_ms = game_ms - span["last_ms"]
     if place == ARMIES:

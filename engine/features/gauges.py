@@ -47,10 +47,8 @@ _LOSSES = ("losses", "workers_lost")  # older JSON Lines files put these under a
 
 
 def columns(gauges: Sequence[Gauge]) -> list[Column]:
-    now, past = (
-        frozenset({Capability.SNAPSHOTS}),
-        frozenset({Capability.SNAPSHOTS, Capability.HISTORY}),
-    )
+    now = frozenset({Capability.SNAPSHOTS})
+    past = now | {Capability.HISTORY}
     found = [_HEAD_START]
     for gauge in _scored(gauges):
         own = past if gauge.cumulative else now

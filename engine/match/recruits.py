@@ -10,7 +10,8 @@ _UNITS, _SOLDIERS = {Kind.TRAIN, Kind.TRAINED}, {Category.ARMY, Category.COMPLEX
 _ORDER = "player", "kind", "category", "item", "amount", "value"
 _RARE_UNIT = 2.5  # how many staple units another one counts for, where costs are unknown
 _FEWEST_NEW = 3  # staple units that are worth naming
-_PLURALS = {"man": "men", "ry": "ries", "s": "ses", "ch": "ches", "x": "xes"}  # by ending
+# By the ending of a name; the first that fits holds.
+_PLURALS = {"man": "men", "cks": "cks", "ry": "ries", "s": "ses", "ch": "ches", "x": "xes"}
 
 # By the kind of event and the unit: how many, and what they cost.
 Recruits = dict[tuple[int, int], tuple[int, float]]

@@ -4,9 +4,12 @@ import pytest
 from scripted import Script
 from support import DATA, needs_data
 
+from initiative.adapters.aoe2 import story as aoe2
 from initiative.adapters.events import Category, Gauge, Kind
+from initiative.adapters.sc2 import story as sc2
 from initiative.engine.match.changes import Stretch
 from initiative.engine.match.reasons import explain
+from initiative.engine.match.recruits import plural
 from initiative.engine.recordings.one import score
 from initiative.engine.text import CAUSES, fill
 
@@ -146,6 +149,16 @@ def test_an_army_s_gain_names_its_new_units_as_upgraded_by_then():
     script.train(1040, 2, "Scorpion", 20)
     sentence = reasons(script, army=0.3)[1]
     assert sentence == "Ada pulled ahead in army units (20 to 5) with Crossbowmen"
+
+
+def test_each_game_has_its_own_plurals():
+    names = ("Knight", "Pikeman", "Janissary", "Barracks", "Light Cavalry", "Man-at-Arms", "Obuch")
+    assert [plural(name, aoe2.VOCABULARY) for name in names] == [
+        "Knights", "Pikemen", "Janissaries", "Barracks", "Light Cavalry", "Men-at-Arms", "Obuchs",
+    ]  # fmt: skip
+    names = ("Colossus", "High Templar", "Roach", "Phoenix")
+    expected = ["Colossi", "High Templar", "Roaches", "Phoenixes"]
+    assert [plural(name, sc2.VOCABULARY) for name in names] == expected
 
 
 def test_an_earlier_expansion_is_told_while_it_pays():

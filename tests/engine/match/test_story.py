@@ -155,6 +155,11 @@ def test_the_standing_follows_snapshots_and_ages_and_forgets_lost_gauges():
     assert sampled.rough["army"].tolist() == [False, False, True]
 
 
+def test_a_count_is_never_negative_and_never_wraps_around():
+    standing = Script().snapshot(10, workers=(-3, 2.5), bank=(1e30, 7)).play().timeline.standing()
+    assert [(own.workers, own.bank) for own in standing.players] == [(0, 2**31 - 1), (2, 7)]
+
+
 def test_the_story_is_the_same_told_as_it_comes_and_outlasts_the_log_s_buffers():
     script = Script()
     for second in range(0, 3000, 5):
