@@ -97,7 +97,7 @@ def every_command(folder: Path) -> list[Row]:
     regular = mode(player.profile for info in headers for player in info.players)
     on_one = ["inspect", "skill", "report --out page/", "report --format png --out page/"]
     on_one += ["export --every 0 --out table.csv", "bench"]
-    on_many = ["inspect", "skill", "export --out table.csv", "report --out pages/"]
+    on_many = ["skill", "export --out table.csv", "report --out pages/"]
     on_many += [f"review --player {regular} --out review/", "evaluate", "learn"]
     on_many += ["train --out fitted.model"]
     rows = [

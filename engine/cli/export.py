@@ -79,5 +79,6 @@ def export(
         with writing(path) as file:
             write(file, found.blocks, found.schema)
     if path != STDOUT:
-        matches = f"{len(found.matches):,} match{'' if len(found.matches) == 1 else 'es'}"
-        print(printable(f"Wrote {found.rows:,} rows of {matches} to {path}"))
+        rows = "1 row" if found.rows == 1 else f"{found.rows:,} rows"
+        matches = "1 match" if len(found.matches) == 1 else f"{len(found.matches):,} matches"
+        print(printable(f"Wrote {rows} of {matches} to {path}"))

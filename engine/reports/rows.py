@@ -138,7 +138,8 @@ class RowKeeper:
             spans = game_ms // self._every_ms
             if spans[0] == self._span:  # so that one was not the last of its span after all
                 self._spool.seek(-_KEPT.itemsize, os.SEEK_CUR)
-            picks, self._span = timeline.thinned(self._every_ms), spans[-1]
+            (picks,) = np.append(spans[:-1] != spans[1:], True).nonzero()
+            self._span = spans[-1]
         kept = np.empty(len(picks), _KEPT)
         kept["game_ms"], kept["initiative"] = game_ms[picks], timeline.records["initiative"][picks]
         kept["scores"], kept["features"] = timeline.scores[picks], rows[picks]

@@ -22,7 +22,7 @@ _SAMPLES = 5  # frames that are drawn beforehand, for each kind of caption and f
 # Beyond either of these, the whole picture is not practical.
 _LARGEST_WHOLE_BYTES = 4_000_000_000
 _MOST_WHOLE_VP9_PIXELS = 1920 * 1080 * 3600  # it must look at each pixel of every frame
-# VP9 stores only changes. A second takes about this share of a frame that stands alone.
+# After its first frame, VP9 stores only changes. A second takes about this share of such a frame.
 _VP9_SECOND, _VP9_STILL_BYTES = 0.9, 80
 
 
@@ -119,7 +119,8 @@ def _size(job: Job, area: Area, samples: Sequence[_Sample]) -> int:
         )
     if job.codec is PRORES:
         return round(frame_bytes * job.frames)
-    return round(frame_bytes * _VP9_SECOND * job.duration_ms / 1000 + _VP9_STILL_BYTES * job.frames)
+    like_frames = 1 + _VP9_SECOND * job.duration_ms / 1000
+    return round(frame_bytes * like_frames + _VP9_STILL_BYTES * job.frames)
 
 
 def _placement(area: Area, whole: tuple[int, int]) -> str:
