@@ -197,8 +197,7 @@ import resource, signal, sys
 from pathlib import Path
 from initiative.adapters.sources import Recording
 from initiative.engine.training import extracts
-from initiative.models.file import SHIPPED
-from initiative.models.model import HALF_LIFE_MS, load_model, save_model
+from initiative.models.file import SHIPPED, load_model, save_model
 what, recording, cache, model = sys.argv[1], Recording(Path(sys.argv[2])), *map(Path, sys.argv[3:])
 extracts.cache_folder = lambda: cache
 extracts.read_table(recording.read())
