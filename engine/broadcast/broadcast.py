@@ -191,8 +191,10 @@ class Broadcast:
             if live and live is not slot:  # behind a replay, it keeps up with its own picture
                 live.advance(now.steady)
             if slot:
-                self.driver.steer(slot, live=not self.replaying)
-                slot.advance(now.steady, self.driver.picture)
+                is_live, has_next = not self.replaying, self.queue.queued > 0
+                self.driver.steer(slot, live=is_live)
+                picture = self.driver.picture_of(slot, live=is_live, has_next=has_next)
+                slot.advance(now.steady, picture)
             messages += self._publish(slot, now)
             if not (live and self.queue.queued):
                 return messages

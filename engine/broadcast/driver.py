@@ -3,7 +3,8 @@
 While a picture is being read it drives, until the caster gives a clock command, and again once they
 hand back. The danger is the change of game. The picture may still show the last game's clock at
 35:00 when the next one is cued, and following it would skip most of that game. So a match that
-comes after another waits until the picture shows a time that can be its own.
+comes after another waits until the picture shows a time that can be its own. In turn, the
+picture may show the next game before a finished live match has given way, and must not rewind that.
 """
 
 from typing import Literal
@@ -59,6 +60,12 @@ class Driver:
         if slot and not slot.held and not slot.source.blank:
             slot.apply(Event.FOLLOW)
         self._by_hand = self._doubt = self.started_again = False
+
+    def picture_of(self, slot: Slot, *, live: bool, has_next: bool) -> PictureTime | None:
+        """The picture, unless it is likelier to be of the match that follows this finished one."""
+        finished = live and slot.source.over and slot.caught_up
+        starting = self.picture is not None and self.picture.shown_ms < _RESTART_MS
+        return None if finished and (has_next or starting) else self.picture
 
     def steer(self, slot: Slot, *, live: bool) -> None:
         """Put the match on air under the picture's control, or take it out of it."""

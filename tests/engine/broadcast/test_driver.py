@@ -85,3 +85,36 @@ def test_the_picture_releases_a_held_match(tmp_path):
     assert show.desk.held
     show.see(420_000)
     assert (show.state, show.desk.game_ms) == ("playing", 420_000)
+
+
+@pytest.fixture
+def finished(tmp_path):
+    """A live match whose result the picture has just aired."""
+    show, path = Show(tmp_path), tmp_path / "first.aoe2record"
+    show.write(path, GAMES[0][:-9000])
+    show.wait(3)
+    show.append(path, GAMES[0][-9000:])
+    show.wait(1)
+    show.see(900_000, 0)
+    assert show.state == "finished"
+    return show
+
+
+@pytest.mark.parametrize(("restarted", "shown_ms"), [(False, 1000), (True, 1000), (True, 300_000)])
+def test_the_next_games_picture_does_not_rewind_a_live_result(
+    finished, tmp_path, restarted, shown_ms
+):
+    show, first = finished, finished.told.card.id
+    show.write(tmp_path / "second.aoe2record", GAMES[1][:-9000])
+    if restarted:
+        show.restart()
+    for _ in range(15):
+        show.see(shown_ms)
+        assert show.told.scene.score == (1, 0)
+        show.wait(1)
+    assert show.broadcast.slot.source.id != first
+
+
+def test_the_picture_can_go_back_into_a_live_match_that_has_finished(finished):
+    finished.see(600_000)
+    assert (finished.state, finished.desk.game_ms) == ("playing", 600_000)
