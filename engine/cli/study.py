@@ -110,6 +110,7 @@ def league_model(
     names = [variable.name for variable in VARIABLES]
     model = league.fit(table.values, table.leagues - 1, names, list(LEAGUES), CREDIT)
     write(target, msgspec.json.encode(model) + b"\n")
+    assert model.accuracy
     done = (
         f"Wrote {target}. In cross-validation it names the league of {model.accuracy.exact:.0%} of "
         f"players, and is at most one off for {model.accuracy.within_one:.0%}."
