@@ -66,6 +66,11 @@ def percentages(win: float) -> tuple[int, int]:
     return (favourite, 100 - favourite) if win > 0.5 else (100 - favourite, favourite)
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as "1 game" or "1,200 games"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def listed(words: Sequence[str]) -> str:
     """Words as in a sentence: "Ada, Bo and Cy"."""
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

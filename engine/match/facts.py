@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ...adapters.events import Records
 from ...kernel import kernel
 from ..messages import Facts
-from ..text import clock
+from ..text import clock, counted
 from .recruits import count_recruits
 from .standing import Measure, Totals, totals_at
 from .story import DeedKind, Story
@@ -193,10 +193,6 @@ def _more_deeds(view: View, kind: DeedKind, noun: str) -> Iterator[str]:
     )
     if ours > theirs and view.story.whole:
         yield f"{counted(ours, noun)} to {theirs}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 _FINDERS: dict[str, Callable[[View], Iterator[str]]] = {

@@ -8,12 +8,12 @@ from ...adapters.coaching import coaching_of
 from ..match.lessons import Lesson
 from ..reports.document import Cell, Document
 from ..reports.markup import Content, tag, user_text
-from ..text import clock
+from ..text import clock, counted
 from . import scouting
 from .game import Game
 from .practice import Theme
 from .season import Season
-from .tables import GROUPS_SHOWN, counted
+from .tables import GROUPS_SHOWN
 
 Link = Callable[[Game], Content]  # to a game's report, if there is one
 

@@ -22,14 +22,14 @@ from ..reports.folder import Folder
 from ..reports.marks import digest
 from ..reports.markup import Content, tag, user_text
 from ..reports.match import report_page
-from ..text import clock, listed
+from ..text import clock, counted, listed
 from . import figures, opening, tables
 from .digest import LEAD, STEP_S
 from .findings import FEWEST_GAMES, SHOWN, Finding
 from .game import Game
 from .practice import Theme
 from .season import Season
-from .tables import GROUPS_SHOWN, counted
+from .tables import GROUPS_SHOWN
 
 TURNS_SHOWN = 12  # of each kind, since each costs a report
 _FEWEST_IN_A_ROW = 2  # games; a row on one game is left to the CSV

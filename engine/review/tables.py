@@ -31,10 +31,6 @@ def percent(share: float | Estimate) -> Cell:
     return _cell(share, 100, "z.0f", "%")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def share_of(hits: float, games: int) -> Cell:
     """A percentage, or for a few games the plain count."""
     share = figures.share(hits, games)
