@@ -14,7 +14,7 @@ from browsing import chromium  # noqa: E402
 
 with chromium() as browser:
     page = browser.new_page(viewport={"width": 1100, "height": 800}, color_scheme="dark")
-    match = read_match(SIMULATED, ratings=(1750, 1800))
+    match = read_match(SIMULATED)
     page.set_content(report_page(match, Curve.of(match)).decode())
     end = page.get_by_role("heading", name="Standing").bounding_box()
     assert end
