@@ -93,11 +93,20 @@ class Stretch:
 def stretches(readings: Iterable[Reading]) -> list[Stretch]:
     """The readings must show every second of the clock, or else the two frames of its jump."""
     found = _without_leaps(list(_joined(readings)))
-    for stretch in found:  # a countdown may stand where the game's clock will
-        falls = (later.value < second.value for second, later in pairwise(stretch.seconds))
-        count = next((n for n, fall in enumerate(falls) if not fall), len(stretch.seconds) - 1)
-        del stretch.seconds[:count]
+    for stretch in found:
+        del stretch.seconds[: _countdown(stretch.seconds)]
     return _of_a_game([one for one in found if one.runs or _lasts(one)])
+
+
+def _countdown(seconds: list[Second]) -> int:
+    """How many of the first seconds are a countdown, which may stand where the game's clock will.
+
+    A clock that pauses at each of them was set back by hand.
+    """
+    falls = (later.value < second.value for second, later in pairwise(seconds))
+    count = next((n for n, fall in enumerate(falls) if not fall), len(seconds) - 1)
+    ticks = any(second.last_ms - second.first_ms < _STILL_MS for second in seconds[:count])
+    return count if ticks else 0
 
 
 def _joined(readings: Iterable[Reading]) -> Iterator[Stretch]:

@@ -47,7 +47,15 @@ SHOTS = st.builds(
 )
 
 
-@given(st.lists(SHOTS, max_size=6), st.sampled_from([10, 24, 60]), st.booleans())
+def is_no_misreading(shot):
+    """A time that stands for three seconds or less may be a misread one, and is passed over."""
+    return shot.rate or shot.seconds > 3.2
+
+
+CASTS = st.lists(SHOTS.filter(is_no_misreading), max_size=6)
+
+
+@given(CASTS, st.sampled_from([10, 24, 60]), st.booleans())
 def test_any_cast_is_followed_to_the_frame(shots, fps, variable):
     shots = [AWAY, Shot(4, NORMAL, 50), *shots, Shot(4, NORMAL), AWAY, Shot(4, NORMAL)]
     marks = followed(shots, fps=fps, variable=variable)[1]
@@ -58,6 +66,11 @@ def test_a_clock_that_is_wound_back_is_followed_down():
     shots = [Shot(5, NORMAL, 600), Shot(4, -8), Shot(5, NORMAL)]
     marks = followed(shots)[1]
     assert marks.within > 0.98 and marks.ahead < 0.1
+
+
+def test_a_paused_clock_that_is_set_back_is_no_countdown():
+    shots = [Shot(4, NORMAL, 50), Shot(3, 0, 101), Shot(3, 0, 100), Shot(4, NORMAL)]
+    assert followed(shots)[0].at(5500) == (1, 101_000, 0)
 
 
 def test_a_short_look_back_is_no_misreading():
