@@ -25,7 +25,7 @@ def test_the_stored_sample_opens_whole():
 
 def test_so_does_that_of_format_2():
     marks = loaded((ROOT / "tests" / "stored" / "on-air-2.json").read_bytes())
-    assert (marks.pack.places, marks.rated.ratings) == ({"Game 1": 300_000}, "0.65")
+    assert (marks.pack.places, marks.rated.ratings) == ({"final.zip/Game 1": 300_000}, "0.65")
 
 
 @pytest.mark.parametrize(("content", "hours_later"), [(STORED, 7), (STORED[:50], 0), (b"", 0)])
