@@ -48,13 +48,14 @@ def time_whole(
     match.set_pregame(pregame)
     match.feed(chunks[0])
     timeline, news = match.timeline, _News(match.timeline)
+    counts = timeline.news
     for chunk in chunks[1:]:
         start = perf_counter_ns()
         match.feed(chunk)
         if not timeline.size:
             continue
         encode(timeline.prediction(timeline.size - 1))
-        if timeline.news[READINGS] + timeline.news[ENTRIES] != news.seen:
+        if counts[READINGS] + counts[ENTRIES] != news.seen:
             news.encode()
         end = perf_counter_ns()
         if match.result:
