@@ -8,6 +8,7 @@ A cold run starts with no review cache and no player book, but with compiled ker
 The memory of ``export --every 0`` is measured on one made-up match in JSON Lines, at three sizes.
 
 mgz would need minutes, so it parses a sample of the files on all cores, and its time is scaled up.
+All of this is done three times, and the medians count.
 """
 
 import io
@@ -20,6 +21,7 @@ import tempfile
 import zlib
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from statistics import median
 from time import perf_counter
 
 import mgz.model
@@ -29,7 +31,7 @@ from common import DATA, Row, limit_row, overhead_row, print_rows, ratio_row, re
 from initiative.adapters.games import decode_whole
 from initiative.storage import cache_folder
 
-DUELS, MGZ_SAMPLE = 1000, 40
+DUELS, MGZ_SAMPLE, ROUNDS = 1000, 40, 3
 EVENTS = (10_000, 100_000, 1_000_000)
 PROFILE = 99_999_999
 _LOBBY_BYTES = 1 << 15  # the ids and the date are within this much of the header's start
@@ -132,31 +134,47 @@ def mgz_seconds(path: Path) -> float | None:
     return perf_counter() - start
 
 
+def one_round(root: Path, paths: list[Path]) -> dict[str, float]:
+    """Seconds for each job. mgz takes its turn in the middle, since the machine's speed drifts."""
+    duels = paths[0].parent
+    (cache_folder() / "reviews.sqlite").unlink(missing_ok=True)
+    review = ("review", duels, "--player", PROFILE, "--out", root / "review", "--json")
+    cold, memory, first = timed(root / "home", *review)
+    warm, _, second = timed(root / "home", *review)
+    assert first == second and len(json.loads(first)["games"]) == DUELS
+    with ProcessPoolExecutor() as pool:
+        parsed = list(filter(None, pool.map(mgz_seconds, paths[:: DUELS // MGZ_SAMPLE])))
+    return {
+        "cold": cold,
+        "memory": memory,
+        "warm": warm,
+        "mgz": sum(parsed) / len(parsed) * DUELS / (os.cpu_count() or 1),
+        "export": timed(root / "home", "export", duels, "--out", root / "all.csv")[0],
+        "predict": timed(root / "home", "predict", duels)[0],
+        "report": timed(root / "home", "report", duels, "--out", f"{root}/reports/")[0],
+    }
+
+
 def measure() -> list[Row]:
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         (duels := root / "duels").mkdir()
         paths = make_duels(duels)
         timed(root / "warm-up", "predict", paths[0])  # compiles the kernels
-        (cache_folder() / "reviews.sqlite").unlink(missing_ok=True)
-        review = ("review", duels, "--player", PROFILE, "--out", root / "review", "--json")
-        cold, memory, first = timed(root / "home", *review)
-        warm, _, second = timed(root / "home", *review)
-        assert first == second and len(json.loads(first)["games"]) == DUELS
-        export, _, _ = timed(root / "other home", "export", duels, "--out", root / "all.csv")
-        predict, _, _ = timed(root / "home", "predict", duels)
-        report, _, _ = timed(root / "home", "report", duels, "--out", f"{root}/reports/")
-        with ProcessPoolExecutor() as pool:
-            parsed = list(filter(None, pool.map(mgz_seconds, paths[:: DUELS // MGZ_SAMPLE])))
+        rounds = []
+        for _ in range(ROUNDS):
+            with tempfile.TemporaryDirectory() as outputs:
+                rounds.append(one_round(Path(outputs), paths))
         exported = export_memory(root)
-    peer = sum(parsed) / len(parsed) * DUELS / (os.cpu_count() or 1)
+    took = {job: [one[job] for one in rounds] for job in rounds[0]}
+    memory = max(took["memory"])
     return [
-        limit_row(f"review of {DUELS:,} duels, cold", cold, 15, "s"),
-        limit_row("The same, the second time", warm, 2, "s"),
+        limit_row(f"review of {DUELS:,} duels, cold", median(took["cold"]), 15, "s"),
+        limit_row("The same, the second time", median(took["warm"]), 2, "s"),
         limit_row("Its processes' memory, shared pages counted in each", memory, 1000, "MB"),
-        ratio_row("review, cold, against mgz parsing", cold, peer, "s", 40),
-        ratio_row("export as CSV, against mgz parsing", export, peer, "s", 40),
-        overhead_row("report, against predict", report, predict, 2),
+        ratio_row("review, cold, against mgz parsing", took["cold"], took["mgz"], "s", 40),
+        ratio_row("export as CSV, against mgz parsing", took["export"], took["mgz"], "s", 40),
+        overhead_row("report, against predict", took["report"], took["predict"], 2),
         *exported,
     ]
 
