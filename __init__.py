@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .errors import InitiativeError
     from .models.file import load_model, save_model
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 __all__ = [
     "InitiativeError",
     "Match",
