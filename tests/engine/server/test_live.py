@@ -223,9 +223,11 @@ def test_finished_matches_leave_no_task_or_match_behind(tmp_path):
                     pass
             matches.add(runner.broadcast.slot.source.match)
             path.rename(tmp_path / str(seed))
+            while any(task.get_coro().__name__ == "_ask" for task in asyncio.all_tasks()):
+                await asyncio.sleep(0.01)  # the players' look-up may outlast so short a match
             left.append(len(asyncio.all_tasks()))
         running.cancel()
-        assert min(left[3:]) <= max(left[:2]) and len(matches) <= 2
+        assert len(set(left[1:])) == 1 and len(matches) <= 2
 
     asyncio.run(asyncio.wait_for(scenario(), PATIENCE))
 
