@@ -137,10 +137,7 @@ class Timeline:
     @property
     def why(self) -> dict[str, Floats]:
         """Each field of ``Why``, as an array."""
-        scores = self.scores[: self.size]
-        parts = {cause: scores[:, WHY + at].copy() for at, cause in enumerate(CAUSES)}
-        parts["players"] += self._on_air(slice(self.size)) - scores[:, LEAD]
-        return parts
+        return why_of(self.scores[: self.size], self._on_air(slice(self.size)))
 
     @property
     def story(self) -> Story | None:
@@ -322,6 +319,13 @@ class Timeline:
         change = (self.scores[peak] - self.scores[since])[WHY:SPREAD].tolist()
         gains = {cause: -part if side else part for cause, part in zip(CAUSES, change, strict=True)}
         return explain(Stretch(story, self.records, side, gains, since_ms, peak_ms, now_ms))
+
+
+def why_of(scores: Floats, lead: Floats) -> dict[str, Floats]:
+    """The causes of some scores' ``lead`` on air. What it adds to their own goes to the players."""
+    parts = {cause: scores[:, WHY + at].copy() for at, cause in enumerate(CAUSES)}
+    parts["players"] += lead - scores[:, LEAD]
+    return parts
 
 
 def _first_attack(attention: Record) -> Marker | None:

@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 from ...adapters.events import EVENT, UNKNOWN, Batch, Capability, Category, Kind, MatchInfo, Records
 from ...adapters.sources import Recording
 from ...models.forest import Floats32
-from ...models.model import CAUSES as SCORED_CAUSES
 from ...models.model import Floats
-from ...models.scorer import LEAD, SCORE_WIDTH, WHY
+from ...models.scorer import LEAD, SCORE_WIDTH
 from ..features.fold import ROW_WIDTH
 from ..features.fold import columns as feature_columns
 from ..match.match import Match
-from ..match.timeline import Timeline
+from ..match.timeline import Timeline, why_of
 from ..players.entry import date_of
 from ..text import CAUSES
 from .columns import Block, Schema, Values
@@ -162,14 +161,12 @@ def _predictions(match: Match) -> Iterator[Columns]:
         game_ms, scores = kept["game_ms"], kept["scores"]
         alone = scores[:, LEAD]
         lead = blend(alone, game_ms) if blend else alone
-        why = {f"why_{cause}": scores[:, WHY + at] for at, cause in enumerate(SCORED_CAUSES)}
-        why["why_players"] = why["why_players"] + (lead - alone)
         yield {
             "game_ms": game_ms,
             "win": 0.5 + lead,
             "position": 0.5 + alone,
             "initiative": kept["initiative"],
-            **why,
+            **{f"why_{cause}": part for cause, part in why_of(scores, lead).items()},
             **_standing(match, game_ms),
             **_features(match, game_ms, kept["features"]),
         }
