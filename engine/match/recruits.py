@@ -3,10 +3,9 @@
 from bisect import bisect_left
 from collections import defaultdict
 
-from ...adapters.events import Category, Kind, Vocabulary
-from .story import Story
+from ...adapters.events import Vocabulary
+from .story import SOLDIERS, UNITS, Story
 
-_UNITS, _SOLDIERS = {Kind.TRAIN, Kind.TRAINED}, {Category.ARMY, Category.COMPLEX}
 _ORDER = "player", "kind", "category", "item", "amount", "value"
 _RARE_UNIT = 2.5  # how many staple units another one counts for, where costs are unknown
 _FEWEST_NEW = 3  # staple units that are worth naming
@@ -52,7 +51,7 @@ def _recruits(story: Story, since_ms: int, until_ms: int) -> list[Recruits]:
     recruits: list[Recruits] = [defaultdict(lambda: (0, 0.0)) for _ in range(2)]
     columns = (some[name].tolist() for name in _ORDER)
     for number, kind, category, item, amount, cost in zip(*columns, strict=True):
-        if category in _SOLDIERS and kind in _UNITS and (side := sides.get(number)) is not None:
+        if category in SOLDIERS and kind in UNITS and (side := sides.get(number)) is not None:
             count, spent = recruits[side][kind, item]
             recruits[side][kind, item] = count + amount, spent + cost
     return recruits

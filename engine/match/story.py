@@ -32,12 +32,12 @@ _KEY_RANK = 300  # in resources: what being a key upgrade adds to its cost
 
 # Looking up a member of an enum takes as long as the rest of reading an entry.
 _MOMENT, _MILESTONE, _ENDINGS = Kind.MOMENT, Kind.MILESTONE, {Kind.RESIGN, Kind.END}
-_AGE, _SOLDIERS = Category.AGE, {Category.ARMY, Category.COMPLEX}
+_AGE, SOLDIERS = Category.AGE, {Category.ARMY, Category.COMPLEX}
 _CIVILIANS = {Category.WORKER, Category.ECONOMY}
-_UNITS, _BUILDINGS = {Kind.TRAIN, Kind.TRAINED}, {Kind.BUILD, Kind.PLACED}
+UNITS, _BUILDINGS = {Kind.TRAIN, Kind.TRAINED}, {Kind.BUILD, Kind.PLACED}
 _UPGRADES = {Kind.RESEARCH, Kind.RESEARCHED}
 _STEPS: dict[int, Any] = {
-    **dict.fromkeys(_UNITS, "unit"),
+    **dict.fromkeys(UNITS, "unit"),
     **dict.fromkeys(_BUILDINGS, "building"),
     **dict.fromkeys(_UPGRADES, "upgrade"),
 }
@@ -173,13 +173,13 @@ class Story:
             return True
         if not (own := self._players.get(number)):
             return False
-        if kind in _UNITS:  # one that is unknown may be a soldier
+        if kind in UNITS:  # one that is unknown may be a soldier
             self.fights.armed.add(own.side)
         if kind == _MILESTONE:
             self._milestone(game_ms, own, self.info.milestones[item])
         elif not (name := self.name_of(kind, item)):
             pass
-        elif kind in _UNITS:
+        elif kind in UNITS:
             return self._unit(game_ms, own, name, amount)
         elif kind in _BUILDINGS:
             return self._building(game_ms, own, name, (x, y), depth > _FORWARD)
@@ -213,7 +213,7 @@ class Story:
             return {}
         mix, upgraded = Counter[str](), dict(self._players[player].first_forms)
         for _, kind, category, item, amount, _ in self._entries_of(player, game_ms):
-            if kind in _UNITS and category in _SOLDIERS:
+            if kind in UNITS and category in SOLDIERS:
                 mix[self.name_of(kind, item) or "Unknown unit"] += amount
             elif kind in _UPGRADES and (
                 line := self.words.lines.get(self.name_of(kind, item) or "")

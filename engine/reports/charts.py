@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ...models.model import Floats
 from ..match.match import Match
 from ..messages import Marker, MatchCard
-from ..text import clock, names_of
+from ..text import clock, names_of, percentages
 from .markup import Content, tag, user_text
 from .samples import predictions_at
 
@@ -179,9 +179,7 @@ def win_chart(curve: Curve) -> Markup:
 
 
 def _shares(win: Floats) -> NDArray[np.int64]:
-    """Side 0's part of ``text.percentages``, for many estimates at once."""
-    favourite = np.minimum((100 * np.maximum(win, 1 - win) + 0.5).astype(np.int64), 99)
-    return np.where(win > 0.5, favourite, 100 - favourite)
+    return np.array([percentages(chance)[0] for chance in win.tolist()])
 
 
 def initiative_chart(curve: Curve) -> Markup:

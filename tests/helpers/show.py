@@ -87,6 +87,13 @@ class Show:
             file.write(content)
         os.utime(path, (self.now.wall - age,) * 2)
 
+    def write_live(self, path, content, seconds):
+        """All but the end of a recording, and the end so many seconds later."""
+        self.write(path, content[:-9000])
+        self.wait(seconds)
+        self.append(path, content[-9000:])
+        self.wait(1)
+
     def append(self, path, content, age=0):
         self.write(path, content, mode="ab", age=age)
 

@@ -33,11 +33,8 @@ def show(pack):
 @pytest.fixture
 def live(tmp_path):
     """The first game's file is complete, and 10:01 of it is on air."""
-    show, path = Show(tmp_path), tmp_path / "rec.aoe2record"
-    show.write(path, GAMES[0][:-9000])
-    show.wait(1)
-    show.append(path, GAMES[0][-9000:])
-    show.wait(1)
+    show = Show(tmp_path)
+    show.write_live(tmp_path / "rec.aoe2record", GAMES[0], seconds=1)
     show.do("seek", to="10:01")
     return show
 

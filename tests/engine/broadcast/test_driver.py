@@ -90,11 +90,8 @@ def test_the_picture_releases_a_held_match(tmp_path):
 @pytest.fixture
 def finished(tmp_path):
     """A live match whose result the picture has just aired."""
-    show, path = Show(tmp_path), tmp_path / "first.aoe2record"
-    show.write(path, GAMES[0][:-9000])
-    show.wait(3)
-    show.append(path, GAMES[0][-9000:])
-    show.wait(1)
+    show = Show(tmp_path)
+    show.write_live(tmp_path / "first.aoe2record", GAMES[0], seconds=3)
     show.see(900_000, 0)
     assert show.state == "finished"
     return show
