@@ -62,8 +62,10 @@ const draw = broadcast.ticking(() => {
   showStory(broadcast, desk, lineup);
 });
 
+/** Unlike `draw`, this runs at once, and a desk that shows its settings must take keys. */
 function showSettings() {
   const { scene } = broadcast;
+  setEnabled(byId("controls"), true);
   for (const field of settings) showValue(field, { ...scene, ...desk }[field.dataset.setting]);
   setText(byId("show"), scene.visible ? "Hide overlay" : "Show overlay");
   byId("show").classList.toggle("warning", !scene.visible);

@@ -144,6 +144,17 @@ def test_the_scene_is_shared_by_all_pages_and_survives_a_restart(visit):
         expect(scores).to_have_count(0)
 
 
+def test_a_desk_takes_keys_as_soon_as_it_shows_the_settings(visit):
+    with serving("replay", SIMULATED, "--paused") as server:
+        server.desk().command("set", title="Grand final")
+        page, viewer = visit("about:blank"), server.viewer()
+        page.add_init_script("window.setTimeout = () => {}")  # so the first drawing never comes
+        page.goto(f"{server.url}/desk")
+        expect(page.get_by_label("Title")).to_have_value("Grand final")
+        page.keyboard.press("s")
+        viewer.until("scene", swapped=True)
+
+
 def test_a_live_match_that_is_withheld_then_held_then_ended(visit, tmp_path):
     path = tmp_path / "rec.aoe2record"
     data = build(seconds=600, cameras=True, teams=(1, 2, 1, 2), winner=None, postgame=False)
