@@ -57,12 +57,12 @@ def plan(job: Job, crop: bool | None) -> Plan:
     """With ``crop`` None, the video is cropped only if the whole picture is not practical."""
     samples: list[_Sample] = []
     areas: list[Area] = []
+    # Even with nothing to draw, so that a broken browser is found before the cast's clock is read.
     with overlay_page(job.browser, job.size) as page:
         if job.codec is H264:
             assert job.cast
-            return Plan(
-                page.whole, finishing.most_bits_a_second(job.cast) * job.duration_ms // 8000
-            )
+            most_bytes = finishing.most_bits_a_second(job.cast) * job.duration_ms // 8000
+            return Plan(page.whole, most_bytes)
         for number, (messages, share) in enumerate([*_stills(job), *_endings(job)]):
             *_, last = page.runs([Step(number, 1000 * number, messages, cut=True)], number + 1)
             samples.append(_Sample(last.picture, share))
