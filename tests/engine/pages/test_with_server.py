@@ -84,11 +84,11 @@ def test_the_clock_by_mouse_and_by_keyboard(visit):
         expect(state).to_have_text("paused")
         page.get_by_label("Speed").select_option("4×")
         watcher.until("desk", speed=4)
-        for key, speed in (("+", "8"), ("+", "8"), ("-", "4")):
-            page.keyboard.press(key)
-            expect(page.get_by_label("Speed")).to_have_value(speed)
         watcher.command("speed", times=3)
         expect(page.get_by_label("Speed")).to_have_value("3")
+        for key, speed in (("+", "4"), ("+", "8"), ("+", "8"), ("-", "4")):
+            page.keyboard.press(key)
+            expect(page.get_by_label("Speed")).to_have_value(speed)
 
 
 def test_the_scene_is_shared_by_all_pages_and_survives_a_restart(visit):

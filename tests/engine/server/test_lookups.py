@@ -57,7 +57,8 @@ def test_an_end_by_mistake_keeps_the_result_out_of_the_book(tmp_path):
     first, second = duels()
     length_ms = score(first).clock_ms
     with serving("live", path := tmp_path / "rec.aoe2record", "--spectating") as server:
-        desk = server.desk()
+        desk = server.viewer("/ws/desk")
+        desk.until("status", reason="Waiting for a match.")  # an earlier match would be held
         append(path, first[:-9000])
         desk.until("preview")
         append(path, first[-9000:])
