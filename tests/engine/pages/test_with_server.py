@@ -220,6 +220,7 @@ def test_from_live_to_a_pack_and_back(visit, tmp_path, monkeypatch):
         expect(first).to_have_attribute("placeholder", "P10")
         page.keyboard.type("t0:30\n")
         expect(page.locator("#on-air")).to_have_text("0:30")
+        expect(page.get_by_label("Game time")).not_to_be_focused()
         page.keyboard.press("o")
         page.get_by_label("Path").fill(str(tmp_path / "bad.aoe2record"))
         click(page, "Open")
@@ -275,6 +276,7 @@ def test_addresses_the_preview_and_the_saved_local_file(visit, tmp_path):
         page.get_by_text("Other addresses").click()
         links = server.desk().last("desk")["links"]
         links["overlay"] += "?layout=panel&theme=light&scale=0.8"
+        expect(page.locator("#overlay-url")).to_have_value(links["overlay"])
         for name, address in links.items():
             page.locator(f"[data-link={name}] + button").click()
             assert page.evaluate("navigator.clipboard.readText()") == address

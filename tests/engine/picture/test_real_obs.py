@@ -19,7 +19,8 @@ def test_the_overlay_follows_a_video_in_obs(tmp_path):
         make_video(tmp_path / f"{name}.mp4", script, 640, 360)
 
     with serving("replay", SIMULATED) as server:
-        desk, viewer = server.desk(), server.viewer()
+        # A command's effect can come before its reply, so another desk watches for it.
+        desk, watcher, viewer = server.desk(), server.desk(), server.viewer()
         with real_obs() as (address, obs):
 
             def cut_to(name):
@@ -29,9 +30,9 @@ def test_the_overlay_follows_a_video_in_obs(tmp_path):
             play(obs, "Game", tmp_path / "runs.mp4")
             cut_to("runs")
             desk.command("connectobs", address=address, password="wrong")
-            desk.until("picture", obs="refused")
+            watcher.until("picture", obs="refused")
             desk.command("connectobs", address=address, password=PASSWORD)
-            desk.until("picture", lambda picture: "Game" in picture["sources"])
+            watcher.until("picture", lambda picture: "Game" in picture["sources"])
             desk.command("readclock", source="Game")
             viewer.until(
                 "clock", lambda clock: clock["rate"] and 600 <= clock["game_ms"] / 1e3 < 617
@@ -39,7 +40,7 @@ def test_the_overlay_follows_a_video_in_obs(tmp_path):
             cut_to("rewound")
             viewer.until("clock", game_ms=125_500, rate=0)
             cut_to("break")
-            desk.until("picture", status="lost", obs="connected")
-        desk.until("picture", status="lost", obs="connecting")
+            watcher.until("picture", status="lost", obs="connected")
+        watcher.until("picture", status="lost", obs="connecting")
         assert server.viewer().until("clock")["game_ms"] == 125_500
-    assert "secret" not in str(desk.messages) and not viewer.all("picture")
+    assert "secret" not in str(desk.messages + watcher.messages) and not viewer.all("picture")
