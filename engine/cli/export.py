@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from ...errors import InitiativeError
+from ..text import counted
 from .corpora import Jobs, Paths
 from .options import Force, ModelPath, RatingsOption, Spectating
 from .terminal import printable, progress
@@ -79,6 +80,5 @@ def export(
         with writing(path) as file:
             write(file, found.blocks, found.schema)
     if path != STDOUT:
-        rows = "1 row" if found.rows == 1 else f"{found.rows:,} rows"
         matches = "1 match" if len(found.matches) == 1 else f"{len(found.matches):,} matches"
-        print(printable(f"Wrote {rows} of {matches} to {path}"))
+        print(printable(f"Wrote {counted(found.rows, 'row')} of {matches} to {path}"))

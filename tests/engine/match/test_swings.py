@@ -31,11 +31,8 @@ def swings(leads, over=False, cut=0):
     records["game_ms"], scores[:, LEAD] = 1 + STEP_MS * np.arange(len(leads)), leads
     finder = SwingFinder()
     found = []
-    for size, ended in (
-        (cut, False),
-        (len(leads), over),
-        (len(leads), over),
-    ):  # nothing new at last
+    whole = (len(leads), over)
+    for size, ended in ((cut, False), whole, whole):  # the last time, nothing is new
         while swing := finder.next(records, scores, size, ended):
             found.append(swing)
     return found
